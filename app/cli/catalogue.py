@@ -3,21 +3,15 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Any
 
+import click
 import orjson
-import typer
 
 from app.cli import parameters as p
 from app.cli.terminal import note, write_json, write_json_lines, write_lines, write_table
 from app.client import Client, shapes
 from app.client.resources import Resources
-
-Kind = Annotated[
-    Literal["job", "grammar", "treebank", "sample", "corpus"], typer.Argument(help="What it is.")
-]
-Limit = Annotated[int, typer.Option(min=0, help="The most to list, or 0 for all.")]
-AsJsonLines = Annotated[bool, typer.Option("--json", help="Print the API's JSON, an item on each line.")]
 
 _COLUMNS = {
     "jobs": ("kind", "status"),
@@ -28,21 +22,31 @@ _COLUMNS = {
 }
 _MOST_SHOWN = 200
 
+_kind = click.argument(
+    "kind", type=click.Choice(["job", "grammar", "treebank", "sample", "corpus"]), help="What it is."
+)
+_as_json_lines = p.flag("--json", "as_json", help="Print the API's JSON, an item on each line.")
 
-def list_stored(
-    context: typer.Context,
-    what: Annotated[
-        Literal["jobs", "grammars", "treebanks", "samples", "corpora"], typer.Argument(help="What to list.")
-    ] = "jobs",
-    name: Annotated[str | None, typer.Option(help="Only those of this name.")] = None,
-    status: Annotated[shapes.Status | None, typer.Option(help="Only jobs with this status.")] = None,
-    kind: Annotated[shapes.Kind | None, typer.Option(help="Only jobs of this kind.")] = None,
-    limit: Limit = 20,
-    as_json: AsJsonLines = False,
-) -> None:
+
+def _limit(default: int) -> p.Decorator:
+    return click.option(
+        "--limit", type=click.IntRange(0), default=default, help="The most to list, or 0 for all."
+    )
+
+
+@click.command("list")
+@click.argument(
+    "what", type=click.Choice(list(_COLUMNS)), default="jobs", help="What to list; by default, jobs."
+)
+@click.option("--name", help="Only those of this name.")
+@click.option("--status", type=p.one_of(shapes.Status), help="Only jobs with this status.")
+@click.option("--kind", type=p.one_of(shapes.Kind), help="Only jobs of this kind.")
+@_limit(20)
+@_as_json_lines
+def list_stored(what: str, limit: int, as_json: bool, **filters: str | None) -> None:
     """List jobs, grammars, treebanks, samples or corpora, newest first."""
-    resources: Resources[Any] = getattr(p.connect(context), what)
-    items = _first(resources.all(name=name, status=status, kind=kind), limit)
+    resources: Resources[Any] = getattr(p.connect(), what)
+    items = _first(resources.all(**filters), limit)
     if as_json:
         return write_json_lines(items)
     columns = ("id", *_COLUMNS[what], "created_at", "name")
@@ -50,14 +54,13 @@ def list_stored(
     return write_table([[column.upper() for column in columns], *rows])
 
 
-def show(
-    context: typer.Context,
-    kind: Kind,
-    id: Annotated[str, typer.Argument(help="Its id, or @NAME for the newest of that name.")],
-    as_json: p.AsJson = False,
-) -> None:
+@click.command()
+@_kind
+@click.argument("id", help="Its id, or @NAME for the newest of that name.")
+@p.as_json
+def show(kind: str, id: str, as_json: bool) -> None:
     """Describe a job, a grammar, a treebank, a sample or a corpus."""
-    client = p.connect(context)
+    client = p.connect()
     document = client.grammars.summary(id) if kind == "grammar" else _resources(client, kind).get(id)
     if as_json:
         write_json(document)
@@ -65,40 +68,35 @@ def show(
         write_table(_flattened(document))
 
 
-def delete(
-    context: typer.Context,
-    kind: Kind,
-    ids: Annotated[list[str], typer.Argument(help="Their ids, or @NAME for the newest of that name.")],
-) -> None:
+@click.command()
+@_kind
+@click.argument("ids", nargs=-1, required=True, help="Their ids, or @NAME for the newest of that name.")
+def delete(kind: str, ids: tuple[str, ...]) -> None:
     """Delete for good. What a job made stays when the job is deleted."""
-    resources = _resources(p.connect(context), kind)
+    resources = _resources(p.connect(), kind)
     for id in ids:
         resources.delete(id)
         note(f"Deleted {id}.")
 
 
-def categories(
-    context: typer.Context, treebank: p.Treebank, limit: Limit = 40, as_json: AsJsonLines = False
-) -> None:
+@click.command()
+@p.reference("treebank")
+@_limit(40)
+@_as_json_lines
+def categories(treebank: str, limit: int, as_json: bool) -> None:
     """List a treebank's word classes and phrase categories, commonest first."""
-    found = _first(p.connect(context).treebanks.categories(treebank), limit)
+    found = _first(p.connect().treebanks.categories(treebank), limit)
     if as_json:
         return write_json_lines(found)
-    rows = (
-        (
-            each["label"],
-            each["kind"],
-            each["count"],
-            " | ".join(each["members"][:5]),
-        )
-        for each in found
-    )
+    rows = ((each["label"], each["kind"], each["count"], " | ".join(each["members"][:5])) for each in found)
     return write_table([("LABEL", "KIND", "COUNT", "MEMBERS"), *rows])
 
 
-def options(context: typer.Context, as_json: p.AsJson = False) -> None:
+@click.command()
+@p.as_json
+def options(as_json: bool) -> None:
     """List each learner's options, for `learn --option`, with their defaults."""
-    schemas = p.connect(context).options()
+    schemas = p.connect().options()
     if as_json:
         return write_json(schemas)
     learners = {f"learn grammar --algorithm {name}": schema for name, schema in schemas["grammar"].items()}
@@ -112,9 +110,10 @@ def options(context: typer.Context, as_json: p.AsJson = False) -> None:
     return None
 
 
-def status(context: typer.Context) -> None:
+@click.command()
+def status() -> None:
     """Check that the service is ready, and give its limits."""
-    client = p.connect(context)
+    client = p.connect()
     client.check_ready()
     write_table([("ready", client.url), *client.limits().items()])
 

@@ -1,74 +1,70 @@
 """The commands that fetch a result as a file."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-import typer
+import click
 
 from app.cli import parameters as p
 from app.cli.terminal import write
 from app.client import Download, shapes
 
-download = typer.Typer(
-    help="Fetch a grammar, a treebank, a tree or a parse job's results.", no_args_is_help=True
+download = click.Group("download", help="Fetch a grammar, a treebank, a tree or a parse job's results.")
+
+_output = click.option(
+    "--output",
+    "-o",
+    type=click.Path(readable=False, path_type=Path),
+    help="The file to write.",
+    show_default="stdout",
 )
 
-Output = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", help="The file to write.", show_default="stdout", readable=False),
-]
-_FORMAT: Any = typer.Option(help="The format to write.")
+
+def _format(choices: click.Choice[str], default: str) -> p.Decorator:
+    return click.option("--format", type=choices, default=default, help="The format to write.")
 
 
 @download.command("grammar")
-def download_grammar(
-    context: typer.Context,
-    grammar: Annotated[
-        str, typer.Argument(help="The grammar's id or @NAME, or a job's id for its best so far.")
-    ],
-    format: Annotated[shapes.GrammarFormat, _FORMAT] = "bnf",
-    cnf: Annotated[bool, typer.Option("--cnf", help="In Chomsky normal form.")] = False,
-    output: Output = None,
-) -> None:
+@click.argument("grammar", help="The grammar's id or @NAME, or a job's id for its best so far.")
+@_format(p.one_of(shapes.GrammarFormat), "bnf")
+@p.flag("--cnf", help="In Chomsky normal form.")
+@_output
+def download_grammar(grammar: str, format: shapes.GrammarFormat, cnf: bool, output: Path | None) -> None:
     """Fetch a grammar, in the format of the tool that is to use it."""
-    client = p.connect(context)
+    client = p.connect()
     fetch = client.jobs.download_grammar if grammar.startswith("job_") else client.grammars.download
     _deliver(fetch(grammar, format, cnf=cnf), output)
 
 
 @download.command("treebank")
+@p.reference("treebank")
+@_format(p.one_of(shapes.TreebankFormat), "brackets")
+@click.option("--offset", default=0, help="How many trees to skip.")
+@click.option("--limit", type=int, help="How many trees to fetch.", show_default="all")
+@_output
 def download_treebank(
-    context: typer.Context,
-    treebank: p.Treebank,
-    format: Annotated[shapes.TreebankFormat, _FORMAT] = "brackets",
-    offset: Annotated[int, typer.Option(help="How many trees to skip.")] = 0,
-    limit: Annotated[int | None, typer.Option(help="How many trees to fetch.", show_default="all")] = None,
-    output: Output = None,
+    treebank: str, format: shapes.TreebankFormat, offset: int, limit: int | None, output: Path | None
 ) -> None:
     """Fetch the trees, in the order of the sentences."""
-    _deliver(p.connect(context).treebanks.download(treebank, format, offset=offset, limit=limit), output)
+    _deliver(p.connect().treebanks.download(treebank, format, offset=offset, limit=limit), output)
 
 
 @download.command("tree")
-def download_tree(
-    context: typer.Context,
-    treebank: p.Treebank,
-    index: Annotated[int, typer.Argument(help="The tree's number, from 0.")],
-    output: Output = None,
-) -> None:
+@p.reference("treebank")
+@click.argument("index", type=int, help="The tree's number, from 0.")
+@_output
+def download_tree(treebank: str, index: int, output: Path | None) -> None:
     """Fetch one tree of a treebank as SVG."""
-    _deliver(Download([p.connect(context).treebanks.draw(treebank, index).encode()]), output)
+    _deliver(Download([p.connect().treebanks.draw(treebank, index).encode()]), output)
 
 
 @download.command("results")
-def download_results(
-    context: typer.Context,
-    job: p.Job,
-    format: Annotated[Literal["json", "jsonl"], _FORMAT] = "jsonl",
-    output: Output = None,
-) -> None:
+@p.reference("job")
+@_format(click.Choice(["json", "jsonl"]), "jsonl")
+@_output
+def download_results(job: str, format: Literal["json", "jsonl"], output: Path | None) -> None:
     """Fetch a parse job's verdict on each word."""
-    _deliver(p.connect(context).jobs.download_results(job, format), output)
+    _deliver(p.connect().jobs.download_results(job, format), output)
 
 
 def _deliver(fetched: Download, output: Path | None) -> None:

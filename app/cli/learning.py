@@ -2,70 +2,92 @@
 
 import sys
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
+import click
 import orjson
-import typer
 
 from app.cli import parameters as p
 from app.cli.terminal import note, write, write_json, write_lines
-from app.cli.uploads import Source, store
+from app.cli.uploads import store
 from app.cli.watching import see_through, submitting
 from app.cli.wording import outcome
 from app.client import shapes
 
-learn = typer.Typer(help="Learn a grammar or a treebank from a file.", no_args_is_help=True)
+learn = click.Group("learn", help="Learn a grammar or a treebank from a file.")
 
 _PREVIEW_TREES = 10
 
-Options = Annotated[
-    list[str] | None,
-    typer.Option("--option", "-O", metavar="NAME=VALUE", help="A learner's option; see `gramsmith options`."),
-]
-Detach = Annotated[bool, typer.Option("--detach", help="Print the job's id, and do not wait for it.")]
+
+def _read_options(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    """A value is JSON if it can be, and otherwise text."""
+    options: dict[str, Any] = {}
+    for pair in pairs:
+        name, equals, options[name] = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{pair!r} is not NAME=VALUE")
+        with suppress(orjson.JSONDecodeError):
+            options[name] = orjson.loads(options[name])
+    return options
 
 
-def _time_limit(default: str) -> Any:
-    return typer.Option("--time-limit", metavar="SECONDS", help="How long it may run.", show_default=default)
+_options = click.option(
+    "--option",
+    "-O",
+    "options",
+    multiple=True,
+    callback=_read_options,
+    metavar="NAME=VALUE",
+    help="A learner's option; see `gramsmith options`.",
+)
+_detach = p.flag("--detach", help="Print the job's id, and do not wait for it.")
 
 
-def _printing(noun: str, **more: Any) -> Any:
-    return typer.Option("--print", help=f"The {noun} in this format, its id, or the job as JSON.", **more)
+def _time_limit(default: str) -> p.Decorator:
+    help = "How long it may run."
+    return click.option("--time-limit", type=float, metavar="SECONDS", help=help, show_default=default)
+
+
+def _printing(noun: str, formats: object, **default: Any) -> p.Decorator:
+    help = f"The {noun} in this format, its id, or the job as JSON."
+    return click.option("--print", "printed", type=p.one_of(formats, "id", "job"), help=help, **default)
 
 
 @learn.command("grammar")
+@p.source
+@p.name
+@_printing("grammar", shapes.GrammarFormat, default="bnf")
+@click.option("--algorithm", type=p.one_of(shapes.Algorithm), default="auto", help="The learner.")
+@p.seed
+@_time_limit("60")
+@click.option("--searches", default=1, help="Searches with different seeds; the best is kept.")
+@_options
+@_detach
+@p.reading_a_sample
 def learn_grammar(
-    context: typer.Context,
-    file: Source,
-    negative: p.Negative = None,
-    name: p.Name = None,
-    printed: Annotated[Literal[shapes.GrammarFormat, "id", "job"], _printing("grammar")] = "bnf",
-    algorithm: Annotated[shapes.Algorithm, typer.Option(help="The learner.")] = "auto",
-    seed: p.Seed = None,
-    time_limit_s: Annotated[float | None, _time_limit("60")] = None,
-    searches: Annotated[int, typer.Option(help="Searches with different seeds; the best is kept.")] = 1,
-    options: Options = None,
-    detach: Detach = False,
-    format: p.SampleFormat = None,
-    tokens: p.Tokens = None,
-    encoding: p.Encoding = None,
-    word_column: p.WordColumn = None,
-    label_column: p.LabelColumn = None,
-    positive_label: p.PositiveLabel = None,
-    empty_word: p.EmptyWord = None,
+    file: str,
+    name: str | None,
+    printed: Literal[shapes.GrammarFormat, "id", "job"],
+    algorithm: shapes.Algorithm,
+    seed: int | None,
+    time_limit: float | None,
+    searches: int,
+    options: dict[str, Any],
+    detach: bool,
+    **reading: Any,
 ) -> None:
     """Learn a grammar from example words, and print it. Ctrl-C cancels, and keeps the best so far."""
-    client, given = p.connect(context), _read_options(options)
-    sample = store(client.samples, file, name=name or p.name_of(file), **p.reading_options(context))
+    client = p.connect()
+    sample = store(client.samples, file, name=name or p.name_of(file), **reading)
     with submitting():
         job = client.jobs.learn_grammar(
             sample=sample,
             name=name or sample["name"],
             algorithm=algorithm,
             seed=seed,
-            time_limit_s=time_limit_s,
+            time_limit_s=time_limit,
             searches=searches,
-            options=given,
+            options=options,
         )
     if detach:
         return write_lines([job["id"]])
@@ -77,27 +99,35 @@ def learn_grammar(
 
 
 @learn.command("treebank")
+@p.source
+@p.name
+@_printing("treebank", shapes.TreebankFormat, show_default="brackets")
+@click.option(
+    "--alignment", type=p.one_of(shapes.Alignment), default="ps2", help="How constituents are proposed."
+)
+@click.option(
+    "--selection", type=p.one_of(shapes.Selection), default="auto", help="How they are chosen among."
+)
+@p.seed
+@_time_limit("3600")
+@_options
+@_detach
+@p.reading_a_corpus
 def learn_treebank(
-    context: typer.Context,
-    file: Source,
-    name: p.Name = None,
-    printed: Annotated[
-        Literal[shapes.TreebankFormat, "id", "job"] | None, _printing("treebank", show_default="brackets")
-    ] = None,
-    alignment: Annotated[shapes.Alignment, typer.Option(help="How constituents are proposed.")] = "ps2",
-    selection: Annotated[shapes.Selection, typer.Option(help="How they are chosen among.")] = "auto",
-    seed: p.Seed = None,
-    time_limit_s: Annotated[float | None, _time_limit("3600")] = None,
-    options: Options = None,
-    detach: Detach = False,
-    format: p.CorpusFormat = None,
-    tokens: p.Tokens = None,
-    encoding: p.Encoding = None,
-    word_column: p.WordColumn = None,
+    file: str,
+    name: str | None,
+    printed: Literal[shapes.TreebankFormat, "id", "job"] | None,
+    alignment: shapes.Alignment,
+    selection: shapes.Selection,
+    seed: int | None,
+    time_limit: float | None,
+    options: dict[str, Any],
+    detach: bool,
+    **reading: Any,
 ) -> None:
     """Learn trees, and their grammar, from sentences, and print the trees. Ctrl-C cancels."""
-    client, given = p.connect(context), _read_options(options)
-    corpus = store(client.corpora, file, name=name or p.name_of(file), **p.reading_options(context))
+    client = p.connect()
+    corpus = store(client.corpora, file, name=name or p.name_of(file), **reading)
     with submitting():
         job = client.jobs.learn_treebank(
             corpus=corpus,
@@ -105,8 +135,8 @@ def learn_treebank(
             alignment=alignment,
             selection=selection,
             seed=seed,
-            time_limit_s=time_limit_s,
-            options=given,
+            time_limit_s=time_limit,
+            options=options,
         )
     if detach:
         return write_lines([job["id"]])
@@ -124,9 +154,12 @@ def learn_treebank(
     return write(client.treebanks.download(treebank, printed or usual, limit=limit))
 
 
-def wait(context: typer.Context, job: p.Job, as_json: p.AsJson = False) -> None:
+@click.command()
+@p.reference("job")
+@p.as_json
+def wait(job: str, as_json: bool) -> None:
     """Follow a job to its end, and print the id of what it made. Ctrl-C leaves it running."""
-    client = p.connect(context)
+    client = p.connect()
     ended = see_through(client, client.jobs.get(job), cancel_on_interrupt=False)
     if as_json:
         write_json(ended)
@@ -134,20 +167,10 @@ def wait(context: typer.Context, job: p.Job, as_json: p.AsJson = False) -> None:
         write_lines([ended["treebank_id"] or ended["grammar_id"] or ""])
 
 
-def cancel(context: typer.Context, job: p.Job) -> None:
+@click.command()
+@p.reference("job")
+def cancel(job: str) -> None:
     """Stop a job, keep its best grammar so far, and print its status."""
-    ended = p.connect(context).jobs.cancel(job)
+    ended = p.connect().jobs.cancel(job)
     note(*outcome(ended))
     write_lines([ended["status"]])
-
-
-def _read_options(pairs: list[str] | None) -> dict[str, Any]:
-    """A value is JSON if it can be, and otherwise text."""
-    options: dict[str, Any] = {}
-    for pair in pairs or ():
-        name, equals, options[name] = pair.partition("=")
-        if not equals:
-            raise typer.BadParameter(f"{pair!r} is not NAME=VALUE", param_hint="--option")
-        with suppress(orjson.JSONDecodeError):
-            options[name] = orjson.loads(options[name])
-    return options

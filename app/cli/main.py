@@ -1,81 +1,72 @@
 """The entry point of the `gramsmith` command: its list of commands, and what becomes of an error."""
 
 import gc
+import io
 import sys
-from collections.abc import Callable
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-import typer
-from typer.core import TyperGroup
+import click
 
-from app.cli import catalogue, downloads, learning, scoring, service, uploads, words
+from app.cli import catalogue, completion, downloads, learning, scoring, service, uploads, words
 from app.cli.exits import EPILOG, Exit
 from app.cli.terminal import note
 from app.client import DEFAULT_URL, GramsmithError, JobFailed, Refused, Unreachable
 from app.client.errors import NotListening
 
 _HOW_TO_START = "Start one with `gramsmith serve`, or name another with --url or GRAMSMITH_URL."
-_PANELS: dict[str, dict[str, typer.Typer | Callable[..., None]]] = {
-    "Run the service": {
-        "serve": service.serve,
-        "api": service.api,
-        "worker": service.worker,
-        "migrate": service.migrate,
-    },
-    "Learn": {
-        "learn": learning.learn,
-        "options": catalogue.options,
-        "wait": learning.wait,
-        "cancel": learning.cancel,
-        "upload": uploads.upload,
-        "import": uploads.import_grammar,
-    },
-    "Use the results": {
-        "parse": words.parse,
-        "inspect": words.inspect,
-        "generate": words.generate,
-        "evaluate": scoring.evaluate,
-        "categories": catalogue.categories,
-        "download": downloads.download,
-    },
-    "Manage": {
-        "list": catalogue.list_stored,
-        "show": catalogue.show,
-        "delete": catalogue.delete,
-        "status": catalogue.status,
-    },
+_SECTIONS: dict[str, list[click.Command]] = {
+    "Run the service": [service.serve, service.api, service.worker, service.migrate],
+    "Learn": [
+        learning.learn,
+        catalogue.options,
+        learning.wait,
+        learning.cancel,
+        uploads.upload,
+        uploads.import_grammar,
+    ],
+    "Use the results": [
+        words.parse,
+        words.inspect,
+        words.generate,
+        scoring.evaluate,
+        catalogue.categories,
+        downloads.download,
+    ],
+    "Manage": [catalogue.list_stored, catalogue.show, catalogue.delete, catalogue.status],
 }
 
 
-class _InPanelOrder(TyperGroup):
-    """Typer would list the commands that have subcommands last."""
-
-    def list_commands(self, ctx: object) -> list[str]:
-        return [name for commands in _PANELS.values() for name in commands]
-
-
-app = typer.Typer(cls=_InPanelOrder, no_args_is_help=True, pretty_exceptions_enable=False, epilog=EPILOG)
-for panel, commands in _PANELS.items():
-    for name, command in commands.items():
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, rich_help_panel=panel)
-        else:
-            app.command(name, rich_help_panel=panel)(command)
+class _InSections(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{each.name:10}", each.get_short_help_str(200)) for each in commands])
 
 
-@app.callback()
-def gramsmith(
-    url: Annotated[str, typer.Option(envvar="GRAMSMITH_URL", help="The service's address.")] = DEFAULT_URL,
-) -> None:
+@click.group(
+    cls=_InSections,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    params=[*completion.OPTIONS],
+    epilog=EPILOG,
+    context_settings={"show_default": True, "max_content_width": 110},
+)
+@click.option(
+    "--url", envvar="GRAMSMITH_URL", show_envvar=True, default=DEFAULT_URL, help="The service's address."
+)
+def gramsmith(url: str) -> None:
     """Learn grammars from words and treebanks from text. An API key is read from GRAMSMITH_API_KEY."""
 
 
 def main() -> None:
-    # Nothing that is loaded by now is garbage, and walking through it would slow large batches and the exit.
-    gc.freeze()
-    gc.set_threshold(100_000)
     try:
-        app(prog_name="gramsmith")
+        gramsmith(prog_name="gramsmith", standalone_mode=False)
+    except click.ClickException as error:
+        # The message may quote the command line.
+        error.show(usage := io.StringIO())
+        note(*usage.getvalue().splitlines())
+        sys.exit(Exit.USAGE)
+    except click.Abort:
+        sys.exit(Exit.INTERRUPTED)
     except NotListening as error:
         _fail(Exit.NO_SERVICE, error, _HOW_TO_START)
     except Unreachable as error:
@@ -90,6 +81,9 @@ def main() -> None:
         _fail(Exit.REFUSED, error)
     except OSError as error:
         _fail(Exit.REFUSED, f"{error.filename}: {error.strerror}" if error.filename else error)
+    finally:
+        # This spares the interpreter a last search for garbage among all that is loaded.
+        gc.freeze()
 
 
 def _fail(status: Exit, cause: object, *advice: str) -> NoReturn:

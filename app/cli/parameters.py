@@ -1,62 +1,75 @@
 """The arguments and options that several commands take."""
 
 import sys
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import get_args
 
-import typer
+import click
 
 from app.client import Client, shapes
 from app.client.files import File
 
-_READING = "Reading the file"
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
-def _reading(help: str, **more: Any) -> Any:
-    return typer.Option(help=help, rich_help_panel=_READING, **more)
+def one_of(choices: object, *others: str) -> click.Choice[str]:
+    """The values of a `Literal`."""
+    return click.Choice([*get_args(choices), *others])
 
 
-def _reference(noun: str) -> Any:
-    return typer.Argument(help=f"The {noun}'s id, or @NAME for the newest of that name.")
+def flag(*names: str, help: str) -> Decorator:
+    return click.option(*names, is_flag=True, help=help)
 
 
-Grammar = Annotated[str, _reference("grammar")]
-Treebank = Annotated[str, _reference("treebank")]
-Job = Annotated[str, _reference("job")]
-Name = Annotated[str | None, typer.Option(help="A name, for use as @NAME.", show_default="the file's name")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the API's JSON.")]
-Seed = Annotated[int | None, typer.Option(help="The same seed gives the same result.", show_default="0")]
-Splitting = Annotated[
-    shapes.Tokens | None,
-    typer.Option(help="How words are split into tokens.", show_default="as the grammar says"),
-]
-
-Negative = Annotated[
-    str | None, _reading("A second file, of negative words, if the first lists positive ones.")
-]
-SampleFormat = Annotated[shapes.SampleFormat | None, _reading("The file's format.", show_default="auto")]
-CorpusFormat = Annotated[shapes.CorpusFormat | None, _reading("The file's format.", show_default="auto")]
-Tokens = Annotated[shapes.Tokens | None, _reading("How words are split into tokens.", show_default="auto")]
-Encoding = Annotated[str | None, _reading("The file's encoding.", show_default="utf-8")]
-WordColumn = Annotated[str | None, _reading("The name or number of the column of words, or their JSON key.")]
-LabelColumn = Annotated[
-    str | None, _reading("The name or number of the column of labels, or their JSON key.")
-]
-PositiveLabel = Annotated[str | None, _reading("The label of positive words; all others are then negative.")]
-EmptyWord = Annotated[str | None, _reading("How the empty word is written.")]
+def reference(noun: str) -> Decorator:
+    return click.argument(noun, help=f"The {noun}'s id, or @NAME for the newest of that name.")
 
 
-def connect(context: typer.Context) -> Client:
+def _together(*parameters: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, parameter: parameter(inner), reversed(parameters), command)
+
+
+def _format(choices: object) -> Decorator:
+    return click.option("--format", type=one_of(choices), help="The file's format.", show_default="auto")
+
+
+def _tokens(default: str) -> Decorator:
+    help = "How words are split into tokens."
+    return click.option("--tokens", type=one_of(shapes.Tokens), help=help, show_default=default)
+
+
+def _column(noun: str) -> Decorator:
+    help = f"The name or number of the column of {noun}s, or their JSON key."
+    return click.option(f"--{noun}-column", help=help)
+
+
+source = click.argument("file", help="A file, - for stdin, or the id or @NAME of an uploaded one.")
+name = click.option("--name", help="A name, for use as @NAME.", show_default="the file's name")
+as_json = flag("--json", "as_json", help="Print the API's JSON.")
+seed = click.option("--seed", type=int, help="The same seed gives the same result.", show_default="0")
+splitting = _tokens("as the grammar says")
+
+# The API takes the options for reading a file by the same names, so commands pass them on as `**reading`.
+encoding = click.option("--encoding", help="The file's encoding.", show_default="utf-8")
+reading_text = _together(_tokens("auto"), encoding)
+reading_a_corpus = _together(_format(shapes.CorpusFormat), reading_text, _column("word"))
+reading_a_sample = _together(
+    click.option("--negative", help="A second file, of negative words, if the first lists positive ones."),
+    _format(shapes.SampleFormat),
+    reading_text,
+    _column("word"),
+    _column("label"),
+    click.option("--positive-label", help="The label of positive words; all others are then negative."),
+    click.option("--empty-word", help="How the empty word is written."),
+)
+
+
+def connect() -> Client:
+    """A client that lasts as long as the running command."""
+    context = click.get_current_context()
     return context.with_resource(Client(context.find_root().params["url"]))
-
-
-def reading_options(context: typer.Context) -> dict[str, Any]:
-    """The options that the command's help shows under reading, which the API takes by the same names."""
-    return {
-        each.name: context.params[each.name]
-        for each in context.command.params
-        if each.name and getattr(each, "rich_help_panel", None) == _READING
-    }
 
 
 def opened(file: str) -> File:

@@ -1,44 +1,33 @@
 """The commands that score a grammar or a treebank."""
 
 from contextlib import nullcontext
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from app.cli import parameters as p
 from app.cli.terminal import note, write_json, write_table
-from app.cli.uploads import Source, borrowed, is_stored
+from app.cli.uploads import borrowed, is_stored
 from app.cli.wording import SPACED, joined
 from app.client.shapes import BracketScores
 
-evaluate = typer.Typer(
-    help="Score a grammar on labelled words, or a treebank on gold trees.", no_args_is_help=True
-)
+evaluate = click.Group("evaluate", help="Score a grammar on labelled words, or a treebank on gold trees.")
 
 
 @evaluate.command("grammar")
-def evaluate_grammar(
-    context: typer.Context,
-    grammar: p.Grammar,
-    file: Source,
-    negative: p.Negative = None,
-    most_listed: Annotated[int, typer.Option(help="How many misjudged words to list.")] = 10,
-    as_json: p.AsJson = False,
-    format: p.SampleFormat = None,
-    tokens: p.Tokens = None,
-    encoding: p.Encoding = None,
-    word_column: p.WordColumn = None,
-    label_column: p.LabelColumn = None,
-    positive_label: p.PositiveLabel = None,
-    empty_word: p.EmptyWord = None,
-) -> None:
+@p.reference("grammar")
+@p.source
+@click.option("--most-listed", default=10, help="How many misjudged words to list.")
+@p.as_json
+@p.reading_a_sample
+def evaluate_grammar(grammar: str, file: str, most_listed: int, as_json: bool, **reading: Any) -> None:
     """Give the confusion matrix, F1 and the shortest misjudged words."""
-    client, options = p.connect(context), p.reading_options(context)
+    client = p.connect()
     summary = client.grammars.summary(grammar)
     # Left to guess, the service would cut a file of one-token sentences into characters.
-    if not tokens and summary["tokens"] in SPACED and not is_stored(file):
-        options["tokens"] = summary["tokens"]
-    with borrowed(client.samples, file, **options) as sample:
+    if not reading["tokens"] and summary["tokens"] in SPACED and not is_stored(file):
+        reading["tokens"] = summary["tokens"]
+    with borrowed(client.samples, file, **reading) as sample:
         scores = client.grammars.evaluate(summary, sample=sample, most_listed=most_listed)
     if as_json:
         return write_json(scores)
@@ -63,20 +52,17 @@ def evaluate_grammar(
 
 
 @evaluate.command("treebank")
-def evaluate_treebank(
-    context: typer.Context,
-    treebank: p.Treebank,
-    gold: Annotated[
-        str | None,
-        typer.Argument(
-            help="A file of gold trees, or an uploaded one.", show_default="the treebank's corpus"
-        ),
-    ] = None,
-    as_json: p.AsJson = False,
-    encoding: p.Encoding = None,
-) -> None:
+@p.reference("treebank")
+@click.argument(
+    "gold",
+    required=False,
+    help="A file of gold trees, or an uploaded one; by default, the treebank's corpus.",
+)
+@p.as_json
+@p.encoding
+def evaluate_treebank(treebank: str, gold: str | None, as_json: bool, encoding: str | None) -> None:
     """Give unlabelled bracket scores, beside those of left and right branching."""
-    client = p.connect(context)
+    client = p.connect()
     with borrowed(client.corpora, gold, encoding=encoding) if gold else nullcontext() as corpus:
         scores = client.treebanks.evaluate(treebank, corpus)
     note(*scores["notes"])

@@ -9,8 +9,6 @@ import sys
 from collections.abc import Iterable, Sequence
 
 import orjson
-import typer
-from rich.cells import cell_len
 
 from app.cli.exits import Exit
 
@@ -41,7 +39,7 @@ def write(pieces: Iterable[bytes]) -> None:
         with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
             stdout.writelines(pieces)
     except BrokenPipeError:
-        raise typer.Exit(Exit.PIPE_CLOSED) from None
+        sys.exit(Exit.PIPE_CLOSED)
 
 
 def write_lines(lines: Iterable[str]) -> None:
@@ -63,11 +61,20 @@ def write_table(rows: Iterable[Sequence[object]]) -> None:
     widths: dict[int, int] = {}
     for row in cells:
         for column, cell in enumerate(row):
-            widths[column] = max(widths.get(column, 0), cell_len(cell))
+            widths[column] = max(widths.get(column, 0), _width(cell))
     write_lines(
-        "  ".join(cell + " " * (widths[column] - cell_len(cell)) for column, cell in enumerate(row)).rstrip()
+        "  ".join(cell + " " * (widths[column] - _width(cell)) for column, cell in enumerate(row)).rstrip()
         for row in cells
     )
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    # Imported here because most commands never need it.
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _cell(value: object) -> str:

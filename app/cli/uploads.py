@@ -4,21 +4,20 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from app.cli import parameters as p
 from app.cli.terminal import note, write_json, write_lines
-from app.cli.wording import counted, reading
+from app.cli.wording import counted, how_read
 from app.client import GramsmithError
 from app.client.inputs import Corpora, Samples
 from app.client.shapes import Corpus, Sample, Stored
 
-upload = typer.Typer(help="Store a file, and say how it was read.", no_args_is_help=True)
+upload = click.Group("upload", help="Store a file, and say how it was read.")
 
-FileName = Annotated[str, typer.Argument(help="The file, which may be gzipped, or - for stdin.")]
-Source = Annotated[str, typer.Argument(help="A file, - for stdin, or the id or @NAME of an uploaded one.")]
+_file = click.argument("file", help="The file, which may be gzipped, or - for stdin.")
 
 
 def is_stored(source: str) -> bool:
@@ -31,12 +30,12 @@ def store(
     """Upload the file, unless `source` names one that is stored."""
     if is_stored(source):
         if negative or any(value for option, value in options.items() if option != "name"):
-            raise typer.BadParameter("the options for reading a file cannot go with one that is already read")
+            raise click.UsageError("the options for reading a file cannot go with one that is already read")
         return inputs.get(source)
     if negative:
         options["negative"] = p.opened(negative)
     stored = inputs.upload(p.opened(source), **options)
-    note(*reading(stored))
+    note(*how_read(stored))
     return stored
 
 
@@ -53,52 +52,33 @@ def borrowed(inputs: Samples | Corpora, source: str, **options: Any) -> Iterator
 
 
 @upload.command("sample")
-def upload_sample(
-    context: typer.Context,
-    file: FileName,
-    negative: p.Negative = None,
-    name: p.Name = None,
-    as_json: p.AsJson = False,
-    format: p.SampleFormat = None,
-    tokens: p.Tokens = None,
-    encoding: p.Encoding = None,
-    word_column: p.WordColumn = None,
-    label_column: p.LabelColumn = None,
-    positive_label: p.PositiveLabel = None,
-    empty_word: p.EmptyWord = None,
-) -> None:
+@_file
+@p.name
+@p.as_json
+@p.reading_a_sample
+def upload_sample(file: str, name: str | None, as_json: bool, **reading: Any) -> None:
     """Store labelled words, and print the sample's id."""
-    options = p.reading_options(context)
-    _report(store(p.connect(context).samples, file, name=name or p.name_of(file), **options), as_json)
+    _report(store(p.connect().samples, file, name=name or p.name_of(file), **reading), as_json)
 
 
 @upload.command("corpus")
-def upload_corpus(
-    context: typer.Context,
-    file: FileName,
-    name: p.Name = None,
-    as_json: p.AsJson = False,
-    format: p.CorpusFormat = None,
-    tokens: p.Tokens = None,
-    encoding: p.Encoding = None,
-    word_column: p.WordColumn = None,
-) -> None:
+@_file
+@p.name
+@p.as_json
+@p.reading_a_corpus
+def upload_corpus(file: str, name: str | None, as_json: bool, **reading: Any) -> None:
     """Store sentences or gold trees, and print the corpus's id."""
-    options = p.reading_options(context)
-    _report(store(p.connect(context).corpora, file, name=name or p.name_of(file), **options), as_json)
+    _report(store(p.connect().corpora, file, name=name or p.name_of(file), **reading), as_json)
 
 
-def import_grammar(
-    context: typer.Context,
-    file: FileName,
-    name: p.Name = None,
-    as_json: p.AsJson = False,
-    tokens: p.Tokens = None,
-    encoding: p.Encoding = None,
-) -> None:
+@click.command("import")
+@_file
+@p.name
+@p.as_json
+@p.reading_text
+def import_grammar(file: str, name: str | None, as_json: bool, **reading: Any) -> None:
     """Store a grammar written as JSON or NLTK text, and print its id."""
-    grammars = p.connect(context).grammars
-    grammar = grammars.upload(p.opened(file), name=name or p.name_of(file), tokens=tokens, encoding=encoding)
+    grammar = p.connect().grammars.upload(p.opened(file), name=name or p.name_of(file), **reading)
     note(
         f"Read {counted(grammar['rule_count'], 'rule')}, starting from {grammar['start']}.", *grammar["notes"]
     )

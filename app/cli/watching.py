@@ -4,8 +4,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-import typer
-
 from app.cli.exits import Exit
 from app.cli.terminal import note, visible
 from app.cli.wording import figures, outcome
@@ -32,7 +30,7 @@ def see_through(client: Client, job: Job, *, cancel_on_interrupt: bool = True) -
             _cancel(client, job)
         else:
             note(_left_running(job))
-        raise typer.Exit(Exit.INTERRUPTED) from None
+        sys.exit(Exit.INTERRUPTED)
     except Unreachable:
         note(f"The job is not lost. Follow it again with: gramsmith wait {job['id']}")
         raise

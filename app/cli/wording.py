@@ -24,8 +24,7 @@ def joined(word: Sequence[str], tokens: Tokens) -> str:
     return (" " if tokens in SPACED else "").join(word)
 
 
-def reading(input: Sample | Corpus) -> list[str]:
-    """How a file was read."""
+def how_read(input: Sample | Corpus) -> list[str]:
     if "positive" in input:
         held = f"{input['positive']:,} positive and {counted(input['negative'], 'negative word')}"
     else:

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from app.cli import parameters as p
 from app.cli.exits import Exit
@@ -16,7 +16,7 @@ from app.cli.terminal import note, visible, write, write_json, write_json_lines,
 from app.cli.watching import see_through
 from app.cli.wording import SPACED, joined, rejection
 from app.client import Client, Refused
-from app.client.shapes import Inspection, Verdict
+from app.client.shapes import Inspection, Tokens, Verdict
 from engine.errors import ExportError, InputError
 
 Judged = Iterator[tuple[list[str], list[Verdict]]]
@@ -24,31 +24,31 @@ Judged = Iterator[tuple[list[str], list[Verdict]]]
 _BATCH_WORDS = 50_000
 
 
+@click.command()
+@p.reference("grammar")
+@click.argument("words", nargs=-1, help="The words; by default, the lines of stdin.")
+@click.option("--file", "-f", help="A UTF-8 file with a word on each line.")
+@click.option("--corpus", help="An uploaded corpus, to parse as a job.")
+@click.option("--sample", help="An uploaded sample, to parse as a job.")
+@click.option(
+    "--trees/--no-trees", default=True, help="Give trees. Without, words are only recognised, much faster."
+)
+@p.flag("--explain", help="Say how far each rejected word could be right.")
+@p.splitting
+@p.flag("--json", "as_json", help="Print JSON Lines, with probabilities.")
 def parse(
-    context: typer.Context,
-    grammar: p.Grammar,
-    words: Annotated[
-        list[str] | None, typer.Argument(help="The words.", show_default="the lines of stdin")
-    ] = None,
-    file: Annotated[
-        str | None, typer.Option("--file", "-f", help="A UTF-8 file with a word on each line.")
-    ] = None,
-    corpus: Annotated[str | None, typer.Option(help="An uploaded corpus, to parse as a job.")] = None,
-    sample: Annotated[str | None, typer.Option(help="An uploaded sample, to parse as a job.")] = None,
-    trees: Annotated[
-        bool, typer.Option(help="Give trees. Without, words are only recognised, much faster.")
-    ] = True,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Say how far each rejected word could be right.")
-    ] = False,
-    tokens: p.Splitting = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines, with probabilities.")] = False,
+    grammar: str,
+    words: tuple[str, ...],
+    file: str | None,
+    corpus: str | None,
+    sample: str | None,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Parse words: a line for each, with the verdict, the word and its tree."""
     if sum(map(bool, (words, file, corpus, sample))) > 1:
-        raise typer.BadParameter("give only one of WORDS, --file, --corpus and --sample")
-    client = p.connect(context)
-    settings: dict[str, Any] = {"trees": trees, "explain": explain, "tokens": tokens}
+        raise click.UsageError("give only one of WORDS, --file, --corpus and --sample")
+    client = p.connect()
     if corpus or sample:
         judged = _judge_stored(client, grammar, corpus, sample, settings)
     else:
@@ -61,7 +61,7 @@ def parse(
             write(["".join(map(_row, batch, verdicts)).encode()])
         if not all(verdict["accepted"] for verdict in verdicts):
             status = max(status, Exit.REFUSED if any("error" in each for each in verdicts) else Exit.REJECTED)
-    raise typer.Exit(status)
+    sys.exit(status)
 
 
 def _row(word: str, verdict: Verdict) -> str:
@@ -117,19 +117,27 @@ def _judge_stored(
     )
 
 
+@click.command()
+@p.reference("grammar")
+@click.argument("word", help="One word.")
+@click.option("--best", "-k", default=1, help="How many of the best trees to give.")
+@p.flag("--count", help="Count the derivations.")
+@p.flag("--table", help="Give the CYK table.")
+@p.flag("--svg", help="Print only the k-th best tree, as SVG.")
+@p.splitting
+@p.as_json
 def inspect(
-    context: typer.Context,
-    grammar: p.Grammar,
-    word: Annotated[str, typer.Argument(help="One word.")],
-    best: Annotated[int, typer.Option("--best", "-k", help="How many of the best trees to give.")] = 1,
-    count: Annotated[bool, typer.Option("--count", help="Count the derivations.")] = False,
-    table: Annotated[bool, typer.Option("--table", help="Give the CYK table.")] = False,
-    svg: Annotated[bool, typer.Option("--svg", help="Print only the k-th best tree, as SVG.")] = False,
-    tokens: p.Splitting = None,
-    as_json: p.AsJson = False,
+    grammar: str,
+    word: str,
+    best: int,
+    count: bool,
+    table: bool,
+    svg: bool,
+    tokens: Tokens | None,
+    as_json: bool,
 ) -> None:
     """Give one word's best trees, derivations and CYK table, or say why it is rejected."""
-    grammars = p.connect(context).grammars
+    grammars = p.connect().grammars
     found = grammars.inspect(grammar, word, k=best, count=count, table=table, tokens=tokens)
     if svg and found["accepted"]:
         write([grammars.draw(grammar, word, rank=best - 1, tokens=tokens).encode()])
@@ -139,7 +147,7 @@ def inspect(
         write_json(found)
     else:
         _write_inspection(found)
-    raise typer.Exit(Exit.DONE if found["accepted"] else Exit.REJECTED)
+    sys.exit(Exit.DONE if found["accepted"] else Exit.REJECTED)
 
 
 def _write_inspection(found: Inspection) -> None:
@@ -157,29 +165,17 @@ def _write_inspection(found: Inspection) -> None:
         write_table([(), *reversed(rows), ["", *found["word"]]])
 
 
-def generate(
-    context: typer.Context,
-    grammar: p.Grammar,
-    count: Annotated[int | None, typer.Option("--count", "-n", help="How many.", show_default="10")] = None,
-    min_length: Annotated[int | None, typer.Option(help="The fewest tokens.", show_default="0")] = None,
-    max_length: Annotated[int | None, typer.Option(help="The most tokens.", show_default="20")] = None,
-    seed: p.Seed = None,
-    every: Annotated[
-        bool, typer.Option("--all", help="All words, shortest first; 1,000 unless --count.")
-    ] = False,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print each word as a JSON list of tokens.")
-    ] = False,
-) -> None:
+@click.command()
+@p.reference("grammar")
+@click.option("--count", "-n", type=int, help="How many.", show_default="10")
+@click.option("--min-length", type=int, help="The fewest tokens.", show_default="0")
+@click.option("--max-length", type=int, help="The most tokens.", show_default="20")
+@p.seed
+@p.flag("--all", "every", help="All words, shortest first; 1,000 unless --count.")
+@p.flag("--json", "as_json", help="Print each word as a JSON list of tokens.")
+def generate(grammar: str, every: bool, as_json: bool, **settings: int | None) -> None:
     """Print random words of a grammar's language, or all its short ones."""
-    made = p.connect(context).grammars.generate(
-        grammar,
-        count,
-        mode="all" if every else "random",
-        min_length=min_length,
-        max_length=max_length,
-        seed=seed,
-    )
+    made = p.connect().grammars.generate(grammar, mode="all" if every else "random", **settings)
     if as_json:
         write_json_lines(made["words"])
     else:

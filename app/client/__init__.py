@@ -8,7 +8,6 @@ from app.client.files import Download
 from app.client.grammars import Grammars
 from app.client.inputs import Corpora, Samples
 from app.client.jobs import Jobs
-from app.client.transport import Transport
 from app.client.treebanks import Treebanks
 
 __all__ = ["DEFAULT_URL", "Client", "Download", "GramsmithError", "JobFailed", "Refused", "Unreachable"]
@@ -28,6 +27,9 @@ class Client:
     def __init__(
         self, url: str | None = None, api_key: str | None = None, timeout_s: float | None = 600
     ) -> None:
+        # httpx is slow to load, and the command imports this module even for its help.
+        from app.client.transport import Transport
+
         url = url or os.environ.get("GRAMSMITH_URL") or DEFAULT_URL
         self._http = Transport(
             url, os.environ.get("GRAMSMITH_API_KEY") if api_key is None else api_key, timeout_s

@@ -1,7 +1,6 @@
 """Files going up and coming down, in pieces."""
 
 import os
-import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -53,7 +52,7 @@ class Download:
         if target.exists() and not target.is_file():
             return self._write(target)
         target = target.resolve()
-        partial = target.with_name(f".gramsmith-{secrets.token_hex(4)}.part")
+        partial = target.with_name(f".gramsmith-{os.urandom(4).hex()}.part")
         try:
             partial.touch(target.stat().st_mode if target.exists() else 0o666)
             self._write(partial)

@@ -22,7 +22,6 @@ from app.client.shapes import (
     Verdict,
     Words,
 )
-from app.client.transport import given
 
 ACTIVE = ("queued", "running")
 
@@ -185,7 +184,7 @@ class Jobs(Resources[Job]):
         return Download(self._http.stream(self._path(job, "/results"), {"format": format}))
 
     def _submit(self, idempotency_key: str | None, **body: object) -> Job:
-        headers = given({"Idempotency-Key": idempotency_key and idempotency_key.encode()})
+        headers = {} if idempotency_key is None else {"Idempotency-Key": idempotency_key.encode()}
         return cast(Job, self._http.json("POST", self._root, body=body, headers=headers))
 
     def _until_ended(

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import count
-from typing import Any, ClassVar, Generic, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, cast
 from urllib.parse import quote
 
 from app.client.shapes import Item, Page, Stored, Words
-from app.client.transport import Transport
 from engine.errors import InputError
+
+if TYPE_CHECKING:
+    from app.client.transport import Transport
 
 Ref = str | Stored
 """An id, `@name` for the newest of that name, or a document that the service gave."""
@@ -18,7 +20,7 @@ _SLICE = 10_000
 class Resources(Generic[Item]):
     collection: ClassVar[str]
 
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, transport: "Transport") -> None:
         self._http = transport
 
     def get(self, ref: Ref) -> Item:

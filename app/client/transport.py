@@ -64,10 +64,10 @@ class Transport:
         self, method: str, path: str, query: Query | None, *, body: Query | None = None, **request: Any
     ) -> Iterator[httpx.Response]:
         if body is not None:
-            request["content"] = _encoded(given(body))
+            request["content"] = _encoded(_given(body))
             request["headers"] = {"Content-Type": "application/json", **request.get("headers", {})}
         try:
-            with self._http.stream(method, path, params=given(query or {}), **request) as reply:
+            with self._http.stream(method, path, params=_given(query or {}), **request) as reply:
                 if not reply.is_success:
                     raise self._failure(reply)
                 yield reply
@@ -85,7 +85,7 @@ class Transport:
         )
 
 
-def given(fields: Query) -> dict[str, Any]:
+def _given(fields: Query) -> dict[str, Any]:
     """None leaves the choice to the service."""
     return {name: value for name, value in fields.items() if value is not None}
 

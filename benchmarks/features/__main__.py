@@ -37,6 +37,8 @@ def peak_megabytes(work: Work) -> float:
 
 def run_command(bench: Bench, arguments: Sequence[str | Path]) -> None:
     environment = bench.service.environment | {"GRAMSMITH_URL": bench.service.url}
+    # An installed command has its bytecode, and does not compile its modules at each start.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     subprocess.run(
         [*GRAMSMITH, *arguments],
         env=environment,

@@ -201,5 +201,25 @@ def test_a_wrong_key_is_not_printed(gramsmith, strict_service):
 def test_the_client_commands_import_nothing_heavy(gramsmith, arguments):
     log = gramsmith(*arguments.split(), stdin=WORDS, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = set(re.findall(r"^import time:.*\| +(\w+)", log, re.M))
-    assert "typer" in imported
-    assert not imported & {"numba", "numpy", "scipy", "fastapi", "sqlalchemy", "celery"}
+    assert ("click" in imported, "httpx" in imported) == (True, arguments != "--help")
+    assert not imported & {"numba", "numpy", "scipy", "fastapi", "sqlalchemy", "celery", "pydantic", "rich"}
+
+
+def test_every_command_has_its_help(gramsmith):
+    commands = re.findall(r"^  ([a-z]+)  ", gramsmith("--help").stdout, re.M)
+    assert len(commands) == 20
+    for command in commands:
+        assert f"Usage: gramsmith {command} " in gramsmith(command, "--help").stdout
+    assert "Commands:" in gramsmith("learn", status=2).stderr
+
+
+def test_completion_is_installed_once_and_completes(gramsmith):
+    env = {"HOME": str(gramsmith.folder), "SHELL": "/bin/bash"}
+    (profile := gramsmith.folder / ".bashrc").write_text("# mine")
+    for _ in range(2):
+        gramsmith("--install-completion", env=env)
+    assert profile.read_text() == "# mine\nsource ~/.bash_completions/gramsmith.sh\n"
+    script = (gramsmith.folder / ".bash_completions/gramsmith.sh").read_text()
+    assert script == gramsmith("--show-completion", env=env).stdout
+    asked = {"_GRAMSMITH_COMPLETE": "bash_complete", "COMP_WORDS": "gramsmith learn t", "COMP_CWORD": "2"}
+    assert gramsmith(env=asked).stdout == "plain,treebank\n"
