@@ -1,5 +1,6 @@
 """What samples and corpora have in common: their limits, their summary, and being stored."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -12,14 +13,16 @@ from app.storage import chunks
 from app.storage.database import Database
 from app.storage.models import Document, InputRow
 from engine.errors import InputError
-from engine.formats.strings import pack_strings
-from engine.words import Tokenisation, Words, choose_tokenisation, split
+from engine.formats.strings import pack_spaced, pack_strings
+from engine.formats.text import as_utf8, count_lines
+from engine.words import WHITESPACE, Tokenisation, Words, choose_tokenisation, split
 
 Row = TypeVar("Row", bound=InputRow)
 Given = Sequence[str | Sequence[str]]
 
 PREVIEW_WORDS, PREVIEW_TOKENS = 10, 100
 _ALPHABET_SHOWN = 200
+_INNER_SPACE = re.compile(f"[^{WHITESPACE}][{WHITESPACE}]++[^{WHITESPACE}]")
 
 
 class Prepared(NamedTuple):
@@ -47,8 +50,10 @@ def pack_given(words: Given, tokens: Tokens, limits: Limits, place: Callable[[in
     """Words from a request, where `place` names the field of each. `auto` decides string by string."""
     limits.check("max_words", len(words), "there are {} words", field=place(0).partition("[")[0])
     if tokens == "auto":
+        # Words are left whole where they can be, since strings pack far faster than lists.
         words = [
-            split(word, choose_tokenisation([word])) if isinstance(word, str) else word for word in words
+            split(word, "whitespace") if isinstance(word, str) and _INNER_SPACE.search(word) else word
+            for word in words
         ]
     tokenisation: Tokenisation = "characters" if tokens == "auto" else tokens
     try:
@@ -60,6 +65,16 @@ def pack_given(words: Given, tokens: Tokens, limits: Limits, place: Callable[[in
         except InputError as error:
             raise InputError(error.cause, field=place(index)) from None
         raise
+
+
+def pack_lines(data: bytes, tokens: Tokens, limits: Limits) -> Words:
+    """The word on each line of UTF-8 text. A blank line is the empty word."""
+    text = as_utf8(data, advice="send the words as UTF-8 text")
+    count = count_lines(text)
+    limits.check("max_words", count, "there are {} words")
+    if tokens in ("auto", "characters"):
+        return pack_given(text.decode().split("\n")[:count], tokens, limits, "lines[{}]".format)
+    return pack_spaced(text, tokens).between(0, count)
 
 
 def _is_faulty(word: str | Sequence[str]) -> bool:

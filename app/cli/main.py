@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from app.cli import catalogue, completion, downloads, learning, scoring, service, uploads, words
+from app.cli import catalogue, completion, downloads, learning, parsing, scoring, service, uploads, words
 from app.cli.exits import EPILOG, Exit
 from app.cli.terminal import note
 from app.client import DEFAULT_URL, GramsmithError, JobFailed, Refused, Unreachable
@@ -25,7 +25,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
         uploads.import_grammar,
     ],
     "Use the results": [
-        words.parse,
+        parsing.parse,
         words.inspect,
         words.generate,
         scoring.evaluate,

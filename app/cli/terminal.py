@@ -14,6 +14,7 @@ from app.cli.exits import Exit
 
 # Controls, the marks that reorder text, and surrogates, which stand for bytes that are not UTF-8.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 
 
 def visible(text: str, keep: str = "") -> str:
@@ -21,6 +22,14 @@ def visible(text: str, keep: str = "") -> str:
     if text.isprintable():
         return text
     return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+def all_visible(texts: list[str]) -> list[str]:
+    """As `visible`, with one quick look for the usual case of nothing but printable ASCII."""
+    whole = "".join(texts)
+    if whole.isascii() and not whole.encode().translate(None, _PRINTABLE_ASCII):
+        return texts
+    return list(map(visible, texts))
 
 
 def note(*lines: str) -> None:

@@ -1,120 +1,18 @@
-"""The commands that put words to a grammar, and draw words from it."""
+"""The commands that look closely at one word, and draw words from a grammar."""
 
-import io
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from itertools import chain
 
 import click
 
 from app.cli import parameters as p
 from app.cli.exits import Exit
-from app.cli.terminal import note, visible, write, write_json, write_json_lines, write_lines, write_table
-from app.cli.watching import see_through
-from app.cli.wording import SPACED, joined, rejection
-from app.client import Client, Refused
-from app.client.shapes import Inspection, Tokens, Verdict
-from engine.errors import ExportError, InputError
-
-Judged = Iterator[tuple[list[str], list[Verdict]]]
-
-_BATCH_WORDS = 50_000
-
-
-@click.command()
-@p.reference("grammar")
-@click.argument("words", nargs=-1, help="The words; by default, the lines of stdin.")
-@click.option("--file", "-f", help="A UTF-8 file with a word on each line.")
-@click.option("--corpus", help="An uploaded corpus, to parse as a job.")
-@click.option("--sample", help="An uploaded sample, to parse as a job.")
-@click.option(
-    "--trees/--no-trees", default=True, help="Give trees. Without, words are only recognised, much faster."
-)
-@p.flag("--explain", help="Say how far each rejected word could be right.")
-@p.splitting
-@p.flag("--json", "as_json", help="Print JSON Lines, with probabilities.")
-def parse(
-    grammar: str,
-    words: tuple[str, ...],
-    file: str | None,
-    corpus: str | None,
-    sample: str | None,
-    as_json: bool,
-    **settings: Any,
-) -> None:
-    """Parse words: a line for each, with the verdict, the word and its tree."""
-    if sum(map(bool, (words, file, corpus, sample))) > 1:
-        raise click.UsageError("give only one of WORDS, --file, --corpus and --sample")
-    client = p.connect()
-    if corpus or sample:
-        judged = _judge_stored(client, grammar, corpus, sample, settings)
-    else:
-        judged = _judge(client, grammar, words or _lines(file or "-"), settings)
-    status = Exit.DONE
-    for batch, verdicts in judged:
-        if as_json:
-            write_json_lines({"word": word, **verdict} for word, verdict in zip(batch, verdicts, strict=True))
-        else:
-            write(["".join(map(_row, batch, verdicts)).encode()])
-        if not all(verdict["accepted"] for verdict in verdicts):
-            status = max(status, Exit.REFUSED if any("error" in each for each in verdicts) else Exit.REJECTED)
-    sys.exit(status)
-
-
-def _row(word: str, verdict: Verdict) -> str:
-    if verdict["accepted"]:
-        return f"accepted\t{visible(word)}\t{visible(verdict['tree'] or '')}\n"
-    if "error" in verdict:
-        return f"refused\t{visible(word)}\t{visible(verdict['error'])}\n"
-    return f"rejected\t{visible(word)}\t{rejection(verdict)}\n"
-
-
-def _lines(file: str) -> Iterator[str]:
-    if file == "-" and sys.stdin.isatty():
-        note("Type a word on each line, and end with Ctrl-D.")
-    with io.TextIOWrapper(sys.stdin.buffer if file == "-" else Path(file).open("rb"), "utf-8-sig") as lines:
-        try:
-            yield from (line.removesuffix("\n") for line in lines)
-        except UnicodeDecodeError:
-            advice = "`gramsmith upload corpus` reads other encodings and gzip, for use with --corpus"
-            raise InputError(f"the words are not UTF-8 text; {advice}") from None
-
-
-def _batches(items: Iterable[Any]) -> Iterator[list[Any]]:
-    rest = iter(items)
-    return iter(lambda: list(islice(rest, _BATCH_WORDS)), [])
-
-
-def _judge(client: Client, grammar: str, words: Iterable[str], settings: dict[str, Any]) -> Judged:
-    # By id, so that every batch meets the same grammar even if a newer one takes its name.
-    summary = client.grammars.summary(grammar)
-    for batch in _batches(words):
-        try:
-            verdicts = client.grammars.parse(summary, batch, **settings)
-        except Refused as refusal:
-            if refusal.limit != "max_parse_seconds":
-                raise
-            verdicts = list(
-                client.jobs.results(see_through(client, client.jobs.parse(summary, batch, **settings)))
-            )
-        yield batch, verdicts
-
-
-def _judge_stored(
-    client: Client, grammar: str, corpus: str | None, sample: str | None, settings: dict[str, Any]
-) -> Judged:
-    job = see_through(client, client.jobs.parse(grammar, corpus=corpus, sample=sample, **settings))
-    if job["corpus_id"]:
-        tokens, words = client.corpora.get(job["corpus_id"])["tokens"], client.corpora.words(job["corpus_id"])
-    else:
-        stored = client.samples.get(job["sample_id"] or "")
-        tokens, words = stored["tokens"], (each["word"] for each in client.samples.words(stored))
-    return zip(
-        _batches(joined(word, tokens) for word in words), _batches(client.jobs.results(job)), strict=True
-    )
+from app.cli.terminal import note, write, write_json, write_json_lines, write_lines, write_table
+from app.cli.wording import SPACED, rejection
+from app.client.shapes import Inspection, Tokens
+from engine.errors import ExportError
 
 
 @click.command()
@@ -179,13 +77,17 @@ def generate(grammar: str, every: bool, as_json: bool, **settings: int | None) -
     if as_json:
         write_json_lines(made["words"])
     else:
-        _check_fit_on_lines(made["words"], "[ \t-\r]" if made["tokens"] in SPACED else "[\n\r]")
-        write(["".join(joined(word, made["tokens"]) + "\n" for word in made["words"]).encode()])
+        write([_as_lines(made["words"], made["tokens"] in SPACED)])
     if made["truncated"]:
         note(f"There are more than these {len(made['words']):,}; raise --count to see them.")
 
 
-def _check_fit_on_lines(words: Iterable[Sequence[str]], separators: str) -> None:
-    for token in set().union(*words):
-        if re.search(separators, token):
-            raise ExportError(f"the token {token!r} would be cut in two on a line of text; use --json")
+def _as_lines(words: Sequence[Sequence[str]], spaced: bool) -> bytes:
+    joint, separators = (" ", " \t\n\v\f\r") if spaced else ("", "\n\r")
+    text = "\n".join([*map(joint.join, words), ""]).encode()
+    # If there are no more separators than were put in, no token holds one.
+    put_in = len(words) + len(joint) * (sum(map(len, words)) - sum(map(bool, words)))
+    if len(text) - len(text.translate(None, separators.encode())) > put_in:
+        token = next(filter(re.compile(f"[{separators}]").search, chain.from_iterable(words)))
+        raise ExportError(f"the token {token!r} would be cut in two on a line of text; use --json")
+    return text

@@ -9,7 +9,7 @@ from typing import IO, Any
 File = str | os.PathLike[str] | bytes | IO[bytes]
 """A path, a file opened for bytes, or the content itself as bytes."""
 
-_PIECE = 2**20
+PIECE = 2**20
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def as_body(file: File, **others: File | None) -> Iterator[dict[str, Any]]:
         elif isinstance(source := opened["file"], bytes):
             yield {"content": source}
         else:
-            yield {"content": iter(lambda: source.read(_PIECE), b"")}
+            yield {"content": iter(lambda: source.read(PIECE), b"")}
 
 
 def _sized(source: bytes | IO[bytes]) -> bytes | IO[bytes]:

@@ -6,6 +6,7 @@ from typing import Any, Literal, cast
 import orjson
 
 from app.client.files import Download, File, as_body
+from app.client.lines import as_lines, verdicts_of
 from app.client.resources import Ref, Resources, listed, optional_id
 from app.client.shapes import (
     Generated,
@@ -15,10 +16,13 @@ from app.client.shapes import (
     Inspection,
     Tokens,
     Verdict,
+    VerdictColumns,
     Word,
     Words,
     WordScores,
 )
+
+_LARGE_BATCH = 100
 
 
 class Grammars(Resources[GrammarSummary]):
@@ -62,9 +66,35 @@ class Grammars(Resources[GrammarSummary]):
 
         A batch that would take too long is refused with the limit `max_parse_seconds`: use `jobs.parse`.
         """
-        settings = {"trees": trees, "probabilities": probabilities, "explain": explain, "tokens": tokens}
-        reply = self._post(grammar, "/parse", words=listed(words, "words"), **settings)
-        return cast(list[Verdict], reply["results"])
+        settings = {
+            "trees": trees,
+            "probabilities": probabilities,
+            "explain": explain,
+            "tokens": tokens,
+        }
+        batch = listed(words, "words")
+        if batch and len(batch) >= _LARGE_BATCH and (lines := as_lines(batch)):
+            return verdicts_of(
+                self._http.json("POST", self._path(grammar, "/parse/lines"), settings, content=lines)
+            )
+        return cast(list[Verdict], self._post(grammar, "/parse", words=batch, **settings)["results"])
+
+    def parse_lines(
+        self,
+        grammar: Ref,
+        file: File,
+        *,
+        trees: bool = True,
+        probabilities: bool | None = None,
+        explain: bool = False,
+        tokens: Tokens | None = None,
+    ) -> VerdictColumns:
+        """As `parse`, for a file of UTF-8 text with a word on each line. The verdicts come in columns."""
+        query = {"trees": trees, "probabilities": probabilities, "explain": explain, "tokens": tokens}
+        with as_body(file) as body:
+            return cast(
+                VerdictColumns, self._http.json("POST", self._path(grammar, "/parse/lines"), query, **body)
+            )
 
     def inspect(
         self,

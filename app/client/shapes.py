@@ -181,6 +181,21 @@ class Verdict(TypedDict):
     error: NotRequired[str]
 
 
+class Remark(TypedDict):
+    index: int
+    unknown_tokens: NotRequired[list[str]]
+    viable_prefix: NotRequired[list[str]]
+    error: NotRequired[str]
+
+
+class VerdictColumns(TypedDict):
+    tokens: Tokens
+    accepted: list[bool]
+    tree: list[str | None] | None
+    log_probability: list[float | None] | None
+    remarks: list[Remark]
+
+
 class RankedTree(TypedDict):
     tree: str
     log_probability: float

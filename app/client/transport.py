@@ -9,6 +9,8 @@ import httpx
 import orjson
 
 from app.client.errors import NotListening, Refused, Unreachable
+from app.client.files import PIECE
+from engine.collector import collector_paused
 from engine.errors import InputError
 
 Query = Mapping[str, Any]
@@ -37,7 +39,8 @@ class Transport:
         """The reply's document. It is not validated: for a large batch that would cost more than the work."""
         body = self.read(method, path, query, **request)
         try:
-            return orjson.loads(body)
+            with collector_paused():
+                return orjson.loads(body)
         except orjson.JSONDecodeError:
             raise Unreachable(f"what answers at {self.url} is not Gramsmith") from None
 
@@ -66,6 +69,10 @@ class Transport:
         if body is not None:
             request["content"] = _encoded(_given(body))
             request["headers"] = {"Content-Type": "application/json", **request.get("headers", {})}
+        if isinstance(content := request.get("content"), bytes) and len(content) > PIECE:
+            # httpx copies all that is left of a piece each time that the socket takes some of it.
+            request["content"] = (content[first : first + PIECE] for first in range(0, len(content), PIECE))
+            request["headers"] = {"Content-Length": str(len(content)), **request.get("headers", {})}
         try:
             with self._http.stream(method, path, params=_given(query or {}), **request) as reply:
                 if not reply.is_success:

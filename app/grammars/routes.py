@@ -17,8 +17,10 @@ from app.grammars.schemas import (
     GrammarSummary,
     Inspection,
     InspectRequest,
+    ParseLinesQuery,
     ParseReply,
     ParseRequest,
+    VerdictColumns,
 )
 from app.http.bodies import read_upload, upload_body
 from app.http.lookup import look_up
@@ -96,6 +98,22 @@ async def parse_words(
         return json_reply(service.parse(context, row, request))
 
     return reply() if service.is_trifling(context, row, request) else await run_in_threadpool(reply)
+
+
+@router.post(
+    "/{id}/parse/lines",
+    response_model=VerdictColumns,
+    responses=BAD_BODY,
+    openapi_extra=upload_body("aabb\nba\naqb\n"),
+)
+async def parse_lines(
+    context: Service, id: ResourceId, request: Request, query: Annotated[ParseLinesQuery, Query()]
+) -> Response:
+    """As `parse`, but faster for large batches: a word on each line of UTF-8 text, and a reply in columns."""
+    files, settings = await read_upload(request, query)
+    return await run_in_threadpool(
+        lambda: json_reply(service.parse_lines(context, id, files["file"], settings))
+    )
 
 
 @router.post("/{id}/inspect", response_model=Inspection, responses=BAD_BODY)

@@ -1,6 +1,6 @@
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from app.schemas import Body, Id, PageQuery, QueryString, Seed, Stored, Tokens, Word, WordList
 from engine.formats.grammars import GrammarFormat
@@ -80,6 +80,11 @@ class ParseRequest(ParseSettings):
     words: WordList
 
 
+class ParseLinesQuery(ParseSettings):
+    # In a query string, every value is text.
+    model_config = ConfigDict(strict=False)
+
+
 class Verdict(BaseModel):
     """The last three fields are there only where they apply."""
 
@@ -94,6 +99,25 @@ class Verdict(BaseModel):
 class ParseReply(BaseModel):
     tokens: Tokens
     results: list[Verdict]
+
+
+class Remark(BaseModel):
+    """The fields of one word's `Verdict` that are there only where they apply."""
+
+    index: int = Field(description="The word's number, from 0.")
+    unknown_tokens: list[str] = []
+    viable_prefix: list[str] = []
+    error: str = ""
+
+
+class VerdictColumns(BaseModel):
+    """The fields of `Verdict`, each as a list over the words, or null if it was not asked for."""
+
+    tokens: Tokens
+    accepted: list[bool]
+    tree: list[str | None] | None
+    log_probability: list[float | None] | None
+    remarks: list[Remark]
 
 
 class WordRequest(Body):

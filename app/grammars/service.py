@@ -4,6 +4,9 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
+
+import orjson
 
 from app.context import Context
 from app.errors import OverLimit
@@ -14,10 +17,12 @@ from app.grammars.schemas import (
     GenerateRequest,
     InspectRequest,
     ParseRequest,
+    ParseSettings,
     WordRequest,
 )
 from app.grammars.storage import PackedGrammar, add_grammar
-from app.inputs import pack_given
+from app.grammars.verdicts import joined_columns
+from app.inputs import pack_given, pack_lines
 from app.limits import Limits
 from app.samples.service import load_sample, sample_of
 from app.schemas import Tokens, UploadQuery
@@ -27,6 +32,7 @@ from engine.errors import InputError, LimitError
 from engine.evaluate.words import WordScores, evaluate_words
 from engine.formats.brackets import bracket_lines
 from engine.formats.grammars import read_grammar
+from engine.formats.json_trees import write_json_words
 from engine.formats.svg import tree_svg
 from engine.generate import all_words, random_words
 from engine.grammar import Grammar
@@ -66,8 +72,15 @@ def parse(context: Context, row: GrammarRow, request: ParseRequest) -> Document:
     words = pack_given(request.words, tokens, context.settings, "words[{}]".format)
     batch = Batch.of(parser, words, request, context.settings)
     with _within_cost(context.settings, batch.seconds) as should_stop:
-        parts = batch.parts(context.settings.job_threads, should_stop)
-        return {"tokens": tokens, "results": [verdict for part in parts for verdict in part.verdicts]}
+        parts = batch.verdicts(context.settings.job_threads, should_stop)
+        return {"tokens": tokens, "results": list(chain.from_iterable(part.rows() for part in parts))}
+
+
+def parse_lines(context: Context, id: str, data: bytes, settings: ParseSettings) -> Document:
+    parser, tokens = _parser(context, id, settings.tokens)
+    batch = Batch.of(parser, pack_lines(data, tokens, context.settings), settings, context.settings)
+    with _within_cost(context.settings, batch.seconds) as should_stop:
+        return {"tokens": tokens, **joined_columns(batch.verdicts(context.settings.job_threads, should_stop))}
 
 
 def inspect(context: Context, id: str, request: InspectRequest) -> Document:
@@ -111,7 +124,8 @@ def generate(context: Context, id: str, request: GenerateRequest) -> Document:
         evenly = not parser.grammar.open_vocabulary if request.even_lengths is None else request.even_lengths
         lengths = request.min_length, request.max_length
         words = random_words(parser.grammar, count, *lengths, request.seed, even_lengths=evenly)
-    return {"words": list(words.between(0, count)), "tokens": tokens, "truncated": len(words) > count}
+    listed = orjson.Fragment(write_json_words(words.between(0, count)))
+    return {"words": listed, "tokens": tokens, "truncated": len(words) > count}
 
 
 def evaluate(context: Context, id: str, request: EvaluateWordsRequest) -> WordScores:

@@ -1,10 +1,8 @@
 """Bulk data as rows of a few megabytes at most, so that it can be paged and streamed from any database."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import orjson
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
@@ -59,13 +57,6 @@ def read(
 
 def _deleted(owner_id: str) -> NotFound:
     return NotFound(f"{owner_id} was deleted while it was being read")
-
-
-def ranges_of(running_total: np.ndarray[Any, Any], step: float) -> list[tuple[int, int]]:
-    """Cut items into runs that weigh about `step`, given the weight before each item and after the last."""
-    count = len(running_total) - 1
-    cuts = np.searchsorted(running_total, np.arange(step, running_total[-1], step))
-    return list(pairwise(sorted({0, *cuts.tolist(), count}))) or [(0, 0)]
 
 
 def of_bytes(data: bytes) -> list[Chunk]:

@@ -12,9 +12,10 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from app.storage.chunks import Chunk, ranges_of
+from app.storage.chunks import Chunk
 from engine.grammar import Grammar, Rule, nonterminal, terminal
-from engine.kernel import Ints
+from engine.kernel import Ints, Longs
+from engine.spans import cuts
 from engine.treebank import LABEL, NO_TAG, Treebank
 from engine.words import Words, offsets_of
 
@@ -42,7 +43,7 @@ def unpack(data: bytes) -> tuple[Any, list[NDArray[Any]]]:
 
 def pack_words(words: Words) -> list[Chunk]:
     chunks = []
-    for first, last in ranges_of(words.offsets + np.arange(len(words) + 1), _CHUNK_ENTRIES):
+    for first, last in _ranges(words.offsets):
         part = words.between(first, last)
         alphabet, code = _used(words.alphabet, part.tokens)
         chunks.append(Chunk(first, last, pack(alphabet, code.take(part.tokens), part.lengths)))
@@ -66,8 +67,7 @@ def join_words(parts: Sequence[Words]) -> Words:
 def pack_trees(trees: Treebank, offset: int = 0) -> list[Chunk]:
     """Chunks whose trees are numbered from `offset`."""
     chunks = []
-    weights = trees.words.offsets + trees.offsets + np.arange(len(trees) + 1)
-    for first, last in ranges_of(weights, _CHUNK_ENTRIES):
+    for first, last in _ranges(trees.words.offsets + trees.offsets):
         part = trees.between(first, last)
         alphabet, token = _used(part.words.alphabet, part.words.tokens)
         labels, label = _used(part.labels, part.nodes[:, LABEL], part.tags)
@@ -131,6 +131,11 @@ def unpack_grammar(data: bytes) -> Grammar:
         probabilities.tolist() or [None] * len(heads),
     )
     return Grammar(names[0], tuple(rules), open_vocabulary)
+
+
+def _ranges(offsets: Longs) -> list[tuple[int, int]]:
+    """The items of each chunk. Empty items weigh something too, and there is a chunk even for no items."""
+    return cuts(offsets + np.arange(len(offsets)), _CHUNK_ENTRIES) or [(0, 0)]
 
 
 def _words(alphabet: list[str], tokens: NDArray[Any], lengths: NDArray[Any]) -> Words:

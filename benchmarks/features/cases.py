@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, get_args
 import orjson
 
 from app.client import Client
+from app.client.files import PIECE
 from benchmarks.features.inputs import NESTS, QUERIES, SAMPLE_FILES, Inputs, as_conllu, as_lines
 from benchmarks.stack import Service
 from benchmarks.workloads import sentences
@@ -89,7 +90,7 @@ class Bench:
             ],
         )
 
-    def parse(self, size: int, trees: bool) -> Case:
+    def parse(self, size: int, trees: bool, lines: bool = False) -> Case:
         words, (parser, id) = self.inputs.words(size), self._queries()
 
         def in_engine() -> object:
@@ -98,7 +99,9 @@ class Bench:
 
         return Case(
             in_engine,
-            self._post(f"/v1/grammars/{id}/parse", {"words": words, "trees": trees}),
+            self._post(f"/v1/grammars/{id}/parse/lines?trees={trees}", as_lines(words))
+            if lines
+            else self._post(f"/v1/grammars/{id}/parse", {"words": words, "trees": trees}),
             lambda: self.client.grammars.parse(id, words, trees=trees),
             ["parse", id, "--file", self._file(as_lines(words)), "--trees" if trees else "--no-trees"],
         )
@@ -172,7 +175,7 @@ class Bench:
     ) -> Case:
         return Case(
             lambda: read(data),
-            lambda: self.service.http.post(f"/v1/{collection}", content=data).raise_for_status(),
+            self._post(f"/v1/{collection}", data),
             lambda: getattr(self.client, collection).upload(data),
             ["upload", noun, self._file(data)] if noun else ["import", self._file(data)],
         )
@@ -196,8 +199,11 @@ class Bench:
         return trees, file.gold, self.service.run_job(request)["treebank_id"]
 
     def _post(self, path: str, body: object) -> Work:
-        content = orjson.dumps(body)
-        return lambda: self.service.http.post(path, content=content).raise_for_status()
+        content = body if isinstance(body, bytes) else orjson.dumps(body)
+        # In pieces, since httpx copies all that is left of one each time that the socket takes some.
+        pieces = [content[first : first + PIECE] for first in range(0, len(content), PIECE)]
+        length = {"Content-Length": str(len(content))}
+        return lambda: self.service.http.post(path, content=pieces, headers=length).raise_for_status()
 
     def _get(self, path: str) -> Work:
         def fetch() -> None:
@@ -251,6 +257,7 @@ def features(bench: Bench) -> Iterator[Feature]:
             partial(bench.learn_treebank, alignment=alignment, selection=selection, **options),
         )
     yield Feature("Recognise", 1, 100_000, partial(bench.parse, trees=False))
+    yield Feature("Recognise, as lines", 1, 100_000, partial(bench.parse, trees=False, lines=True))
     yield Feature("Best tree", 1, 10_000, partial(bench.parse, trees=True))
     yield Feature("k best trees", 2, 100, bench.best_trees)
     for mode in ("random", "all"):

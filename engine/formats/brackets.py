@@ -70,7 +70,7 @@ def write_brackets(treebank: Treebank, *, fallback: bool = True) -> list[bytes]:
         _FIRST_LABEL + len(names) - 1,
         fallback,
     )
-    return [line[1:] for line in join_pieces(pieces, chosen, offsets)]
+    return join_pieces(pieces, chosen, offsets, skip=1)
 
 
 @kernel

@@ -11,7 +11,7 @@ from itertools import chain
 
 import numpy as np
 
-from engine.kernel import Bits, Bools, Bytes, Ints, Longs, kernel
+from engine.kernel import Bits, Bools, Bytes, Ints, Longs, as_index, kernel
 from engine.words import WHITESPACE, Words, offsets_of
 
 _INSIDE, _SPACE, _NEWLINE, _ALONE = range(4)
@@ -34,8 +34,8 @@ class Fields:
         kinds = np.full(256, _INSIDE, np.uint8)
         kinds[list(WHITESPACE.encode())], kinds[ord("\n")], kinds[list(alone)] = _SPACE, _NEWLINE, _ALONE
         data = np.frombuffer(text, np.uint8)
-        codes = np.empty(_count_fields(data, kinds), np.int32)
-        offsets = np.zeros(text.count(b"\n") + 2, np.int64)
+        count, line_feeds = _count(data, kinds)
+        codes, offsets = np.empty(count, np.int32), np.zeros(line_feeds + 2, np.int64)
         # The salt changes no result. It keeps any one file from always colliding in the hash table.
         places = _number_fields(data, kinds, secrets.randbits(62), codes, offsets)
         return cls(codes, offsets, [text[start:end].decode() for start, end in places.tolist()])
@@ -51,35 +51,61 @@ class Fields:
 
 def used_names(codes: Ints, names: Sequence[str]) -> tuple[Ints, list[str]]:
     """The codes renumbered from 0, and just the names that they use, in the same order."""
-    used = np.zeros(len(names), np.bool_)
-    used[codes] = True
+    used = _used(codes := np.ascontiguousarray(codes, np.int32), len(names))
     numbers = np.cumsum(used, dtype=np.int32) - np.int32(1)
-    return numbers[codes], list(map(names.__getitem__, np.flatnonzero(used).tolist()))
+    return _recoded(codes, numbers), list(map(names.__getitem__, np.flatnonzero(used).tolist()))
 
 
 def words_of(
     codes: Ints, offsets: Longs, names: Sequence[str], cut: Callable[[str], Sequence[str]] | None = None
 ) -> Words:
     """Runs of fields as words. A field is one token, or else the tokens that `cut` makes of it."""
-    used = np.zeros(len(names), np.bool_)
-    used[codes] = True
+    used = _used(codes, len(names))
     pieces = [
         (cut(name) if cut else (name,)) if is_used else ()
         for name, is_used in zip(names, used.tolist(), strict=True)
     ]
     vocabulary = Words.of([list(chain.from_iterable(pieces))])
-    starts = offsets_of(np.fromiter(map(len, pieces), np.int64, len(pieces)))
+    sizes = np.fromiter(map(len, pieces), np.int64, len(pieces))
+    starts = offsets_of(sizes)
+    if np.array_equal(sizes, used):
+        numbers = np.zeros(len(names), np.int32)
+        numbers[used] = vocabulary.tokens
+        return Words(_recoded(codes, numbers), offsets, vocabulary.alphabet)
     return Words(*_expand(codes, offsets, vocabulary.tokens, starts), vocabulary.alphabet)
 
 
+def _recoded(codes: Ints, numbers: Ints) -> Ints:
+    """`numbers[codes]`, for which numpy would first widen all the codes."""
+    # numpy asks for huge pages, which are far quicker to fill than numba's.
+    _recode(codes, numbers, recoded := np.empty(len(codes), np.int32))
+    return recoded
+
+
 @kernel
-def _count_fields(data: Bytes, kinds: Bytes) -> int:
-    count, inside = 0, False
+def _recode(codes: Ints, numbers: Ints, recoded: Ints) -> None:
+    for place in range(len(codes)):
+        recoded[place] = numbers[as_index(codes[place])]
+
+
+@kernel
+def _used(codes: Ints, count: int) -> Bools:
+    used = np.zeros(count, np.bool_)
+    for code in codes:
+        used[as_index(code)] = True
+    return used
+
+
+@kernel
+def _count(data: Bytes, kinds: Bytes) -> tuple[int, int]:
+    """The fields and the line feeds."""
+    count, line_feeds, inside = 0, 0, False
     for byte in data:
         kind = kinds[byte]
         count += (kind == _ALONE) | ((kind == _INSIDE) & (not inside))
+        line_feeds += kind == _NEWLINE
         inside = kind == _INSIDE
-    return count
+    return count, line_feeds
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Trees as JSON objects, which keep the tokens as they are."""
+"""Trees and words written as JSON, which keeps the tokens as they are."""
 
 from collections.abc import Sequence
 
@@ -9,33 +9,44 @@ from engine.formats.brackets import used_labels, write_brackets
 from engine.formats.fields import used_names
 from engine.formats.pieces import join_pieces
 from engine.treebank import END, START, Treebank
+from engine.words import Words
 
 
 def write_json_trees(treebank: Treebank) -> list[bytes]:
     """An object for each word: its `tokens`, `tags`, `spans` in preorder, and `tree` in brackets or null."""
     words, nodes = treebank.words, treebank.nodes
     labels, tags, names = used_labels(treebank)
-    tokens, alphabet = used_names(words.tokens, words.alphabet)
     names = _quoted(names)
     positions = range(int(nodes[:, END].max(initial=0)) + 1)
     columns = zip(
-        join_pieces([f",{token}" for token in _quoted(alphabet)], tokens, words.offsets),
-        join_pieces([f",{name}" for name in names], tags, words.offsets),
+        _token_lists(words),
+        join_pieces([f",{name}" for name in names], tags, words.offsets, skip=1),
         join_pieces(
             [*(f",[{n}" for n in positions), *(f",{n}" for n in positions), *(f",{name}]" for name in names)],
             np.stack(
                 (nodes[:, START], nodes[:, END] + len(positions), labels + 2 * len(positions)), 1
             ).ravel(),
             3 * treebank.offsets,
+            skip=1,
         ),
         [b""] * len(treebank) if treebank.overlapping else write_brackets(treebank, fallback=False),
         strict=True,
     )
     return [
         b'{"tokens":[%b],"tags":[%b],"spans":[%b],"tree":%b}'
-        % (token_list[1:], tag_list[1:], span_list[1:], orjson.dumps(tree.decode() or None))
+        % (token_list, tag_list, span_list, orjson.dumps(tree.decode() or None))
         for token_list, tag_list, span_list, tree in columns
     ]
+
+
+def write_json_words(words: Words) -> bytes:
+    """A list of the words, each a list of its tokens."""
+    return b"[[%b]]" % b"],[".join(_token_lists(words)) if len(words) else b"[]"
+
+
+def _token_lists(words: Words) -> list[bytes]:
+    tokens, alphabet = used_names(words.tokens, words.alphabet)
+    return join_pieces([f",{token}" for token in _quoted(alphabet)], tokens, words.offsets, skip=1)
 
 
 def _quoted(names: Sequence[str]) -> list[str]:

@@ -1,32 +1,37 @@
 """Many lines of output, each put together from numbered pieces of text in one compiled pass."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from engine.kernel import Bytes, Ints, Longs, kernel
+from engine.kernel import Bytes, Ints, Longs, as_index, kernel
 
 
-def join_pieces(pieces: Sequence[str], chosen: Ints, offsets: Longs) -> list[bytes]:
-    """Line `n` is the `pieces` that `chosen[offsets[n]:offsets[n + 1]]` index, end to end, in UTF-8."""
-    # No token or label holds a NUL, so it can mark the ends of pieces and of lines.
+def join_pieces(pieces: Sequence[str], chosen: Ints, offsets: Longs, skip: int = 0) -> list[bytes]:
+    """Line `n` is the `pieces` that `chosen[offsets[n]:offsets[n + 1]]` index, end to end, in UTF-8.
+
+    It lacks the first `skip` bytes of its first piece, so that pieces can begin with what separates them.
+    """
+    # No token or label holds a NUL, so it can mark the ends of pieces.
     text = np.frombuffer("\0".join(("", *pieces, "")).encode(), np.uint8)
-    joined = _join(text, np.flatnonzero(text == 0), np.ascontiguousarray(chosen, np.int32), offsets)
-    return joined.tobytes().split(b"\0")[:-1]
+    joined, ends = _join(text, np.flatnonzero(text == 0), np.ascontiguousarray(chosen, np.int32), offsets)
+    whole = joined.tobytes()
+    return [whole[start + skip : end] for start, end in pairwise(ends.tolist())]
 
 
 @kernel
-def _join(text: Bytes, marks: Longs, chosen: Ints, offsets: Longs) -> Bytes:
-    size = len(offsets) - 1
+def _join(text: Bytes, marks: Longs, chosen: Ints, offsets: Longs) -> tuple[Bytes, Longs]:
+    size = 0
     for piece in chosen:
         size += marks[piece + 1] - marks[piece] - 1
-    joined = np.empty(size, np.uint8)
-    filled = 0
+    joined, ends = np.empty(size, np.uint8), np.empty(len(offsets), np.int64)
+    ends[0] = filled = 0
     for line in range(len(offsets) - 1):
         for place in range(offsets[line], offsets[line + 1]):
-            for position in range(marks[chosen[place]] + 1, marks[chosen[place] + 1]):
-                joined[filled] = text[position]
+            piece = as_index(chosen[np.uint64(place)])
+            for position in range(marks[piece] + 1, marks[piece + as_index(1)]):
+                joined[np.uint64(filled)] = text[np.uint64(position)]
                 filled += 1
-        joined[filled] = 0
-        filled += 1
-    return joined
+        ends[line + 1] = filled
+    return joined, ends

@@ -180,8 +180,10 @@ class Rejection:
 
 
 def explain_rejection(parser: Parser, word: Sequence[str]) -> Rejection:
-    unknown = dict.fromkeys(token for token in word if parser.terminal_number(token) < 0)
-    return Rejection(tuple(unknown), tuple(word[: parser.viable_lengths(Words.of([word]))[0]]))
+    packed = Words.of([word])
+    return Rejection(
+        parser.unknown_tokens(packed).get(0, ()), tuple(word[: parser.viable_lengths(packed)[0]])
+    )
 
 
 def warm_up() -> None:

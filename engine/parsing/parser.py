@@ -1,6 +1,7 @@
 """The parser that everything else uses: any context-free grammar, on batches of words."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -19,7 +20,7 @@ from engine.parsing.recognise import new_chart, recognise
 from engine.parsing.weigh import new_table
 from engine.treebank import NO_TAG, Treebank
 from engine.unknown import stand_in
-from engine.words import Words, offsets_of
+from engine.words import Word, Words, offsets_of
 
 _MOST_ITEMS = 250_000_000
 _MOST_CHART_BYTES = 1 << 30
@@ -123,11 +124,20 @@ class Parser:
         """The tokens as indices into the grammar's terminals, with -1 for those that it does not know."""
         alphabet, numbers = self._last_alphabet
         if alphabet is not words.alphabet:
-            numbers = np.fromiter(map(self.terminal_number, words.alphabet), np.int32, len(words.alphabet))
+            numbers = np.fromiter(map(self._terminal_number, words.alphabet), np.int32, len(words.alphabet))
             self._last_alphabet = words.alphabet, numbers
         return words.tokens if words.alphabet == self.grammar.terminals else numbers.take(words.tokens)
 
-    def terminal_number(self, token: str) -> int:
+    def unknown_tokens(self, words: Words) -> dict[int, Word]:
+        """The tokens that no rule has, each once, by the index of every word that holds any."""
+        places = np.flatnonzero(self.encode(words) < 0)
+        owners = np.searchsorted(words.offsets, places, "right") - 1
+        found: defaultdict[int, dict[str, None]] = defaultdict(dict)
+        for owner, code in zip(owners.tolist(), words.tokens[places].tolist(), strict=True):
+            found[owner][words.alphabet[code]] = None
+        return {owner: tuple(tokens) for owner, tokens in found.items()}
+
+    def _terminal_number(self, token: str) -> int:
         known = self._terminal_numbers
         return known.get((stand_in(token, known) or "") if self.grammar.open_vocabulary else token, -1)
 

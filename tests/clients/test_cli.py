@@ -89,7 +89,7 @@ def test_an_overlong_word_is_not_called_rejected(gramsmith, anbn):
 
 
 def test_a_long_file_is_parsed_in_order(gramsmith, anbn):
-    words = ["ab", "aabb", "ba"] * 20_000
+    words = ["ab", "a" * 60 + "b" * 60, "ba"] * 20_000
     parsed = gramsmith("parse", anbn["id"], "--no-trees", "--json", stdin="\n".join(words), status=1)
     verdicts = map(json.loads, parsed.stdout.splitlines())
     assert [(each["word"], each["accepted"]) for each in verdicts] == [(word, word != "ba") for word in words]
@@ -148,6 +148,12 @@ def test_a_word_that_would_not_stay_one_line_is_refused(gramsmith, client):
     id = client.grammars.upload({"start": "S", "rules": [{"head": "S", "body": [{"terminal": "\n"}]}]})["id"]
     assert "use --json" in gramsmith("generate", id, status=3).stderr
     assert gramsmith("generate", id, "--all", "--json").stdout == '["\\n"]\n'
+
+
+def test_spaced_words_are_generated_unless_a_token_holds_a_space(gramsmith, client):
+    whole, cut = (client.grammars.upload(text)["id"] for text in (b"S -> | 'to' 'be'", b"S -> | 'to be'"))
+    assert gramsmith("generate", whole, "--all").stdout == "\nto be\n"
+    assert "'to be'" in gramsmith("generate", cut, "--all", status=3).stderr
 
 
 def test_a_closed_pipe_ends_the_command_quietly(gramsmith, anbn):

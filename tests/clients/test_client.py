@@ -24,6 +24,23 @@ def test_a_grammar_is_learned_and_used(client):
     assert client.jobs.history(job)[0]["position"] == 1
 
 
+@pytest.mark.parametrize("tokens", ["auto", "characters", "whitespace", "prose"])
+@pytest.mark.parametrize("odd", ["a b", "a\nb", "ab\r", "\ufeffab", ["a", "b"]])
+def test_a_large_batch_gets_the_verdicts_of_small_ones(client, anbn, tokens, odd):
+    words = [odd, "ab", "a b", " ab", "b a", "é,\u2028", "a " * 2001, ""]
+    for settings in ({"explain": True}, {"trees": False}, {"trees": False, "probabilities": True}):
+        few, many = (client.grammars.parse(anbn, words * n, tokens=tokens, **settings) for n in (1, 20))
+        assert many == few * 20
+        assert len(set(map(id, many))) == len(many)
+
+
+def test_a_batch_in_several_parts_keeps_its_remarks_in_place(client, anbn):
+    words = ["a" * 40 + "bq"[n % 1000 == 999] * 40 for n in range(20_000)]
+    columns = client.grammars.parse_lines(anbn, "\n".join(words).encode(), trees=False)
+    assert [remark["index"] for remark in columns["remarks"]] == list(range(999, 20_000, 1000))
+    assert columns["accepted"] == ["q" not in word for word in words]
+
+
 def test_one_word_is_inspected_and_drawn(client):
     grammar = client.grammars.upload(b"S -> S S | 'x'")
     found = client.grammars.inspect(grammar, "xxxx", k=3, count=True, table=True)

@@ -41,6 +41,34 @@ def test_a_batch_that_is_shared_among_threads_keeps_its_order(service, upload):
     assert results[3998]["log_probability"] == pytest.approx(99 * math.log(0.5))
 
 
+def test_lines_get_their_verdicts_in_columns(service, upload):
+    text = "\ufeffxy\r\n\r\n" + "x" * 2001 + "\nx q\nx y"
+    assert service.call("POST", upload(NESTED) + "/parse/lines?trees=false", content=text) == {
+        "tokens": "auto",
+        "accepted": [True, True, False, False, True],
+        "tree": None,
+        "log_probability": None,
+        "remarks": [
+            {"index": 2, "error": "the word has 2,001 tokens; the limit max_word_tokens is 2,000"},
+            {"index": 3, "unknown_tokens": ["q"]},
+        ],
+    }
+
+
+@pytest.mark.parametrize("tokens", ["characters", "whitespace"])
+@pytest.mark.parametrize(("text", "count"), [("", 0), ("\n", 1), ("x", 1), ("x\n", 1), ("x\n\n", 2)])
+def test_the_last_line_needs_no_line_feed(service, upload, tokens, text, count):
+    reply = service.call("POST", upload(NESTED) + f"/parse/lines?tokens={tokens}", content=text)
+    assert len(reply["accepted"]) == len(reply["tree"]) == count
+
+
+@pytest.mark.parametrize("text", [b"xy\n\xff", b"xy\n\0"])
+def test_lines_that_are_not_text_are_refused(service, upload, text):
+    reply = service.http.post(upload(NESTED) + "/parse/lines", content=text)
+    assert (reply.status_code, reply.json()["line"]) == (422, 2)
+    assert "`encoding`" not in reply.text
+
+
 def test_a_very_deep_tree(service, upload):
     reply = service.call("POST", upload("S -> 'x' S | 'x'") + "/parse", json={"words": ["x" * 1500]})
     assert reply["results"][0]["tree"].count("(S ") == 1500
