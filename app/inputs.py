@@ -14,7 +14,7 @@ from app.storage.database import Database
 from app.storage.models import Document, InputRow
 from engine.errors import InputError
 from engine.formats.strings import pack_spaced, pack_strings
-from engine.formats.text import as_utf8, count_lines
+from engine.formats.text import as_utf8, count_lines, split_lines
 from engine.words import WHITESPACE, Tokenisation, Words, choose_tokenisation, split
 
 Row = TypeVar("Row", bound=InputRow)
@@ -73,7 +73,7 @@ def pack_lines(data: bytes, tokens: Tokens, limits: Limits) -> Words:
     count = count_lines(text)
     limits.check("max_words", count, "there are {} words")
     if tokens in ("auto", "characters"):
-        return pack_given(text.decode().split("\n")[:count], tokens, limits, "lines[{}]".format)
+        return pack_given(split_lines(text), tokens, limits, "lines[{}]".format)
     return pack_spaced(text, tokens).between(0, count)
 
 

@@ -62,6 +62,7 @@ def run_server(settings: Settings, listener: socket.socket, *, with_worker: bool
 
     threading.Thread(target=welcome, daemon=True).start()
     threading.Thread(target=sweep_until, args=(context, context.stopping), daemon=True).start()
+    threading.Thread(target=context.database.checkpoint_until, args=(context.stopping,), daemon=True).start()
     try:
         server.run([listener])
     finally:

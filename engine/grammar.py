@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from engine.errors import InputError
@@ -58,14 +59,19 @@ class Grammar:
                 _check_probabilities(head, rules)
 
     @cached_property
+    def symbols(self) -> tuple[Symbol, ...]:
+        """Those that stand in bodies, in order of first use."""
+        return tuple(dict.fromkeys(chain.from_iterable([rule.body for rule in self.rules])))
+
+    @cached_property
     def nonterminals(self) -> tuple[str, ...]:
         """The start, then the heads in order, then any that stand only in bodies."""
-        used = (symbol.name for rule in self.rules for symbol in rule.body if not symbol.is_terminal)
-        return tuple(dict.fromkeys((self.start, *(rule.head for rule in self.rules), *used)))
+        used = (symbol.name for symbol in self.symbols if not symbol.is_terminal)
+        return tuple(dict.fromkeys((self.start, *[rule.head for rule in self.rules], *used)))
 
     @cached_property
     def terminals(self) -> tuple[str, ...]:
-        return tuple(sorted({s.name for rule in self.rules for s in rule.body if s.is_terminal}))
+        return tuple(sorted(symbol.name for symbol in self.symbols if symbol.is_terminal))
 
     @cached_property
     def rules_of(self) -> Mapping[str, tuple[Rule, ...]]:
@@ -79,7 +85,7 @@ class Grammar:
     def is_probabilistic(self) -> bool:
         return bool(self.rules) and self.rules[0].probability is not None
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of symbols that it takes to write the rules down."""
         return sum(1 + len(rule.body) for rule in self.rules)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, product
 
+from engine.collector import collector_paused
 from engine.errors import LimitError
 from engine.grammar import Body, Grammar, Rule, Symbol, nonterminal, terminal
 from engine.graphs import cycles
@@ -17,6 +18,7 @@ MOST_RULES = 500_000
 _MOST_NULLABLE_IN_A_BODY = 6
 
 
+@collector_paused()
 def chomsky_normal_form(grammar: Grammar) -> Grammar:
     """Every body is two nonterminals or one terminal, and every word keeps its probability.
 
@@ -65,7 +67,9 @@ def without_left_recursion(grammar: Grammar) -> Grammar:
 
     This is the left-corner transform, applied to the left-recursive nonterminals alone (Moore, 2000).
     """
-    grammar = trim(replace(grammar, rules=tuple(Rule(rule.head, rule.body) for rule in grammar.rules)))
+    if grammar.is_probabilistic:
+        grammar = replace(grammar, rules=tuple(Rule(rule.head, rule.body) for rule in grammar.rules))
+    grammar = trim(grammar)
     if not _left_cycles(grammar):
         return grammar
     grammar = _without_unit_cycles(without_empty_rules(grammar))

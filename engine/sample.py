@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.kernel import Bools, Longs
+from engine.kernel import Bools, Ints, Longs, kernel
 from engine.words import Tokenisation, Words
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +49,27 @@ class Sample:
 
     def contradiction(self) -> tuple[int, int] | None:
         """The indices, positive then negative, of the first word that is labelled both ways."""
-        ranks = self.words.ranks()
-        both = np.flatnonzero(self.labels & np.isin(ranks, ranks[~self.labels]))
+        if self.labels.all() or not self.labels.any():
+            return None
+        # Sorting the words themselves is slow, so only those are sorted whose hash has both labels.
+        hashes = _hashes(self.words.tokens, self.words.offsets)
+        signed = np.sort(2 * hashes + self.labels)
+        shared = signed[1:][signed[1:] ^ signed[:-1] == 1] // 2
+        suspects = np.flatnonzero(np.isin(hashes, shared))
+        ranks, labels = self.words.take(suspects).ranks(), self.labels[suspects]
+        both = np.flatnonzero(labels & np.isin(ranks, ranks[~labels]))
         if not len(both):
             return None
-        return int(both[0]), int(np.argmax(~self.labels & (ranks == ranks[both[0]])))
+        return int(suspects[both[0]]), int(suspects[np.argmax(~labels & (ranks == ranks[both[0]]))])
+
+
+@kernel
+def _hashes(tokens: Ints, offsets: Longs) -> Longs:
+    """62 bits for each word."""
+    hashes = np.empty(len(offsets) - 1, np.int64)
+    for word in range(len(hashes)):
+        mixed = np.uint64(0)
+        for place in range(offsets[word], offsets[word + 1]):
+            mixed = (mixed + np.uint64(tokens[np.uint64(place)] + 1)) * _MULTIPLIER
+        hashes[word] = mixed >> np.uint64(2)
+    return hashes

@@ -16,28 +16,35 @@ def productive(grammar: Grammar) -> set[str]:
 
 def nullable(grammar: Grammar) -> set[str]:
     """The nonterminals that derive the empty word."""
+    if all(rule.body for rule in grammar.rules):
+        return set()
     rules = (rule for rule in grammar.rules if not any(symbol.is_terminal for symbol in rule.body))
     return grounded((rule.head, _names(rule.body)) for rule in rules)
 
 
 def trim(grammar: Grammar) -> Grammar:
     """Without repeated rules and those that no derivation of a word uses; heads in order of first use."""
-    useful = productive(grammar)
-    order, seen, kept = [grammar.start], {grammar.start}, []
+    useless = {nonterminal(name) for name in set(grammar.nonterminals) - productive(grammar)}
+    order, seen, kept = [grammar.start], {nonterminal(grammar.start)}, []
     for head in order:
         for rule in grammar.rules_of[head]:
-            if useful.issuperset(names := _names(rule.body)):
-                kept.append((head, rule.body, grammar.probability_of(rule)))
-                order += (name for name in dict.fromkeys(names) if name not in seen)
-                seen.update(names)
+            if not useless or useless.isdisjoint(rule.body):
+                kept.append((head, rule.body, rule.probability or 1.0))
+                for symbol in rule.body:
+                    if not symbol.is_terminal and symbol not in seen:
+                        seen.add(symbol)
+                        order.append(symbol.name)
     return with_rules(grammar, kept)
 
 
 def with_rules(grammar: Grammar, weighted: Iterable[tuple[str, Body, float]]) -> Grammar:
     """The grammar with other rules, whose weights become probabilities only if it had them."""
+    if not grammar.is_probabilistic:
+        return replace(grammar, rules=tuple(dict.fromkeys([Rule(head, body) for head, body, _ in weighted])))
     # A weight that has underflowed must not cost the language a rule.
-    rules = normalised((head, body, max(weight, 1e-300)) for head, body, weight in weighted)
-    return replace(grammar, rules=rules if grammar.is_probabilistic else tuple(Rule(*r[:2]) for r in rules))
+    return replace(
+        grammar, rules=normalised((head, body, max(weight, 1e-300)) for head, body, weight in weighted)
+    )
 
 
 def with_readable_names(grammar: Grammar) -> Grammar:

@@ -62,7 +62,7 @@ def check_text(text: str, what: str) -> None:
     """Refuse a token or a name that no file or database could hold."""
     if not text:
         raise InputError(f"a {what} cannot be empty")
-    if found := _UNSTORABLE.search(text):
+    if (not text.isascii() or "\0" in text) and (found := _UNSTORABLE.search(text)):
         raise InputError(f"the {what} {text[:40]!a} holds U+{ord(found[0]):04X}, which is not text")
 
 

@@ -1,7 +1,8 @@
 """Connections to SQLite or Postgres that behave alike, and the clock that all processes share."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import orjson
@@ -16,6 +17,8 @@ from app.settings import Settings
 
 # The database is down, restarting or too busy: the same statement may succeed later.
 UNAVAILABLE = (OperationalError, InterfaceError, PoolTimeout)
+
+_MOST_LOG_BYTES = 2**26
 
 
 class Now(FunctionElement[float]):
@@ -74,6 +77,12 @@ class Database:
             yield session
         session.info.get("after_commit", lambda: None)()
 
+    def checkpoint_until(self, stop: threading.Event) -> None:
+        """Copy SQLite's log into its file. Left to a large commit, that would double its time."""
+        while self.is_sqlite and not stop.wait(1):
+            with suppress(*UNAVAILABLE), self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
 
 _POSTGRES = {
     "connect_timeout": 5,
@@ -101,4 +110,6 @@ def _set_up_sqlite(connection: Any, _: object) -> None:
         connection.execute("PRAGMA auto_vacuum = FULL")
     for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
-    connection.execute(f"PRAGMA journal_size_limit = {2**26}")
+    connection.execute(f"PRAGMA journal_size_limit = {_MOST_LOG_BYTES}")
+    # Only where `checkpoint_until` has fallen behind, or no API is running.
+    connection.execute(f"PRAGMA wal_autocheckpoint = {_MOST_LOG_BYTES // 4096}")

@@ -13,6 +13,8 @@ import orjson
 from numpy.typing import NDArray
 
 from app.storage.chunks import Chunk
+from engine.collector import collector_paused
+from engine.formats.fields import used_names
 from engine.grammar import Grammar, Rule, nonterminal, terminal
 from engine.kernel import Ints, Longs
 from engine.spans import cuts
@@ -45,8 +47,8 @@ def pack_words(words: Words) -> list[Chunk]:
     chunks = []
     for first, last in _ranges(words.offsets):
         part = words.between(first, last)
-        alphabet, code = _used(words.alphabet, part.tokens)
-        chunks.append(Chunk(first, last, pack(alphabet, code.take(part.tokens), part.lengths)))
+        tokens, alphabet = used_names(part.tokens, words.alphabet)
+        chunks.append(Chunk(first, last, pack(alphabet, tokens, part.lengths)))
     return chunks
 
 
@@ -69,14 +71,15 @@ def pack_trees(trees: Treebank, offset: int = 0) -> list[Chunk]:
     chunks = []
     for first, last in _ranges(trees.words.offsets + trees.offsets):
         part = trees.between(first, last)
-        alphabet, token = _used(part.words.alphabet, part.words.tokens)
-        labels, label = _used(part.labels, part.nodes[:, LABEL], part.tags)
-        columns = [label.take(column) if n == LABEL else column for n, column in enumerate(part.nodes.T)]
+        tokens, alphabet = used_names(part.words.tokens, part.words.alphabet)
+        codes, labels = used_names(np.concatenate((part.nodes[:, LABEL], part.tags)), part.labels)
+        node_labels, tags = np.split(codes, [len(part.nodes)])
+        columns = [node_labels if n == LABEL else column for n, column in enumerate(part.nodes.T)]
         data = pack(
             [alphabet, labels, trees.overlapping],
-            token.take(part.words.tokens),
+            tokens,
             part.words.lengths,
-            label.take(part.tags),
+            tags,
             np.diff(part.offsets),
             *columns,
         )
@@ -120,6 +123,7 @@ def pack_grammar(grammar: Grammar) -> bytes:
     )
 
 
+@collector_paused()
 def unpack_grammar(data: bytes) -> Grammar:
     (names, tokens, open_vocabulary), (heads, lengths, bodies, probabilities) = unpack(data)
     symbols = [*map(nonterminal, names), *map(terminal, tokens)]
@@ -140,17 +144,6 @@ def _ranges(offsets: Longs) -> list[tuple[int, int]]:
 
 def _words(alphabet: list[str], tokens: NDArray[Any], lengths: NDArray[Any]) -> Words:
     return Words(tokens.astype(np.int32), offsets_of(lengths), tuple(alphabet))
-
-
-def _used(names: tuple[str, ...], *uses: Ints) -> tuple[list[str], Ints]:
-    """The names in use, and the new code of each old one. `NO_TAG`, being -1, finds itself at the end."""
-    used = np.zeros(len(names) + 1, np.bool_)
-    for codes in uses:
-        used[codes.astype(np.intp)] = True
-    kept = np.flatnonzero(used[:-1])
-    code = np.empty(len(used), np.int32)
-    code[kept], code[NO_TAG] = np.arange(len(kept)), NO_TAG
-    return list(map(names.__getitem__, kept.tolist())), code
 
 
 def _recodings(names: tuple[str, ...], parts: Iterable[tuple[str, ...]]) -> list[Ints]:

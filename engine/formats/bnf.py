@@ -1,6 +1,6 @@
 """BNF, for people to read."""
 
-from engine.formats.notation import comments, definition, legal_names, written
+from engine.formats.notation import body_writer, comments, definition, legal_names
 from engine.grammar import Grammar
 from engine.transforms import productive
 
@@ -9,11 +9,11 @@ def write_bnf(grammar: Grammar) -> str:
     legal = legal_names(grammar.nonterminals, r"[<>\s]", "_")
     names = {name: f"<{spelling}>" for name, spelling in legal.items()}
     remarks = [] if grammar.start in productive(grammar) else [f"{names[grammar.start]} derives no word."]
-    lines = comments(grammar, ";", *remarks)
+    lines, written = comments(grammar, ";", *remarks), body_writer(grammar, names)
     for head, rules in grammar.rules_of.items():
         if rules:
             alternatives = (
-                (written(body, names) or "ε") + ("" if probability is None else f" [{probability:.4g}]")
+                (written(body) or "ε") + ("" if probability is None else f" [{probability:.4g}]")
                 for _, body, probability in rules
             )
             lines.append(definition(f"{names[head]} ::=", alternatives, " " * len(names[head][:20]) + "   |"))

@@ -32,13 +32,9 @@ def spelled(names: Sequence[str]) -> list[str]:
 
 def used_labels(treebank: Treebank) -> tuple[Ints, Ints, list[str]]:
     """The nodes' labels and the tokens' tags, as indices into a list of just the names that they use."""
-    untagged = treebank.tags == NO_TAG
-    codes, names = used_names(
-        np.concatenate((treebank.nodes[:, LABEL], treebank.tags[~untagged])), treebank.labels
-    )
-    tags = np.full(len(untagged), len(names), np.int32)
-    tags[~untagged] = codes[len(treebank.nodes) :]
-    return codes[: len(treebank.nodes)], tags, [*names, DEFAULT_TAG]
+    codes, names = used_names(np.concatenate((treebank.nodes[:, LABEL], treebank.tags)), treebank.labels)
+    labels, tags = np.split(codes, [len(treebank.nodes)])
+    return labels, np.where(tags == NO_TAG, np.int32(len(names)), tags), [*names, DEFAULT_TAG]
 
 
 def bracket_lines(treebank: Treebank) -> list[str]:

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from conllu.exceptions import ParseException
-from conllu.parser import DEFAULT_FIELD_PARSERS, parse_line
+from conllu.parser import parse_id_value
 
 from engine.errors import InputError
 from engine.formats.text import numbered_lines
 
 _TOKEN_LINE = re.compile(r"\d+(?:[-.]\d+)?(?:(?:\t[^\t]*+){9}|(?: {2,}+\S++){9})")
-_PARSERS = {"id": DEFAULT_FIELD_PARSERS["id"]}
+_SPACES = re.compile(" {2,}")
 
 
 def looks_like_conllu(lines: Sequence[str]) -> bool:
@@ -23,21 +24,25 @@ def looks_like_conllu(lines: Sequence[str]) -> bool:
 def read_conllu(text: bytes) -> Iterator[list[str]]:
     """The syntactic words of each sentence: `de el` and not `del`, and no empty nodes."""
     sentence: list[str] = []
+    read_id = cache(parse_id_value)
     for number, line in numbered_lines(text):
-        if not (line := line.strip()) or line.startswith("#"):
+        if not (line := line.strip()) or line[0] == "#":
             continue
+        cells = line.split("\t", 2) if "\t" in line else _SPACES.split(line, 2)
+        if len(cells) == 1:
+            raise InputError("this is not CoNLL-U, which has tabs between its fields", line=number)
         try:
-            token = parse_line(line, ("id", "form"), _PARSERS)
+            id = read_id(cells[0])
         except ParseException as error:
             raise InputError(f"this is not CoNLL-U ({str(error)[:120]})", line=number) from None
-        if isinstance(token["id"], tuple):
+        if isinstance(id, tuple):
             continue
         # The numbers mark the sentences, so that a blank line too many or too few does no harm.
-        if token["id"] == 1 and sentence:
+        if id == 1 and sentence:
             yield sentence
             sentence = []
-        if token["id"] != len(sentence) + 1 or not token["form"]:
+        if id != len(sentence) + 1 or not cells[1]:
             raise InputError(f"word {len(sentence) + 1} of a sentence should stand here", line=number)
-        sentence.append(token["form"])
+        sentence.append(cells[1])
     if sentence:
         yield sentence

@@ -13,7 +13,8 @@ from engine.formats.fields import Fields, words_of
 from engine.formats.file_type import check_format
 from engine.formats.json_words import json_format, read_json_words
 from engine.formats.penn import looks_like_penn, read_penn
-from engine.formats.tables import find_layout, read_table
+from engine.formats.table_layout import find_layout
+from engine.formats.tables import read_table
 from engine.formats.text import as_utf8, counted, opening_lines
 from engine.formats.word_lists import read_lines
 from engine.treebank import Treebank

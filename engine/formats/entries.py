@@ -62,9 +62,9 @@ class Choices:
             return _LABELS.get(key)
         return POSITIVE if key == self.positive_label.strip().casefold() else NEGATIVE
 
-    def trimmed(self, text: str) -> str:
-        """A line or a cell without the space around it, unless every character is to count."""
-        return text if self.tokens == "characters" else text.strip(WHITESPACE)
+    def trimmed(self, texts: list[str]) -> list[str]:
+        """Lines or cells without the space around them, unless every character is to count."""
+        return texts if self.tokens == "characters" else [text.strip(WHITESPACE) for text in texts]
 
     def tokenisation(self, otherwise: Tokenisation) -> Tokenisation:
         return otherwise if self.tokens == "auto" else cast(Tokenisation, self.tokens)

@@ -11,7 +11,7 @@ from itertools import chain
 
 import numpy as np
 
-from engine.kernel import Bits, Bools, Bytes, Ints, Longs, as_index, kernel
+from engine.kernel import Bits, Bools, Bytes, Ints, Longs, kernel
 from engine.words import WHITESPACE, Words, offsets_of
 
 _INSIDE, _SPACE, _NEWLINE, _ALONE = range(4)
@@ -50,9 +50,9 @@ class Fields:
 
 
 def used_names(codes: Ints, names: Sequence[str]) -> tuple[Ints, list[str]]:
-    """The codes renumbered from 0, and just the names that they use, in the same order."""
+    """The codes renumbered from 0, and just the names that they use, in the same order. -1 stays -1."""
     used = _used(codes := np.ascontiguousarray(codes, np.int32), len(names))
-    numbers = np.cumsum(used, dtype=np.int32) - np.int32(1)
+    numbers = np.append(np.cumsum(used, dtype=np.int32), np.int32(0)) - np.int32(1)
     return _recoded(codes, numbers), list(map(names.__getitem__, np.flatnonzero(used).tolist()))
 
 
@@ -85,15 +85,15 @@ def _recoded(codes: Ints, numbers: Ints) -> Ints:
 @kernel
 def _recode(codes: Ints, numbers: Ints, recoded: Ints) -> None:
     for place in range(len(codes)):
-        recoded[place] = numbers[as_index(codes[place])]
+        recoded[place] = numbers[codes[place]]
 
 
 @kernel
 def _used(codes: Ints, count: int) -> Bools:
-    used = np.zeros(count, np.bool_)
+    used = np.zeros(count + 1, np.bool_)
     for code in codes:
-        used[as_index(code)] = True
-    return used
+        used[code] = True
+    return used[:count]
 
 
 @kernel

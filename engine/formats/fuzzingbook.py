@@ -20,11 +20,9 @@ def write_fuzzingbook(grammar: Grammar, tokenisation: Tokenisation) -> str:
     ):
         name = f"<stand-in-for-unseen-tokens-{number}>"
         extra[name], spellings[token] = [spellings[token]], name
+    spelled = {s: spellings[s.name] if s.is_terminal else f"<{names[s.name]}>" for s in grammar.symbols}
     expansions = {
-        f"<{names[head]}>": [
-            "".join(spellings[s.name] if s.is_terminal else f"<{names[s.name]}>" for s in rule.body)
-            for rule in rules
-        ]
+        f"<{names[head]}>": ["".join(map(spelled.__getitem__, rule.body)) for rule in rules]
         for head, rules in grammar.rules_of.items()
     }
     document = {"<start>": [f"<{names[grammar.start]}>"], **expansions, **extra}

@@ -1,6 +1,6 @@
 """GBNF, with which llama.cpp and others constrain a language model's output."""
 
-from engine.formats.notation import as_text_grammar, comments, legal_names, written
+from engine.formats.notation import as_text_grammar, body_writer, comments, legal_names
 from engine.grammar import Grammar
 from engine.normal_forms import without_left_recursion
 from engine.words import Tokenisation
@@ -13,6 +13,7 @@ def write_gbnf(grammar: Grammar, tokenisation: Tokenisation) -> str:
     grammar = without_left_recursion(grammar)
     names = legal_names(grammar.nonterminals, "[^a-z0-9-]", "-", lower=True, reserved={"root", "start"})
     lines = [*comments(grammar, "#", remark), f"root ::= {names[grammar.start]}"]
+    written = body_writer(grammar, names)
     for head, rules in grammar.rules_of.items():
-        lines.append(f"{names[head]} ::= {' | '.join(written(rule.body, names) or _EMPTY for rule in rules)}")
+        lines.append(f"{names[head]} ::= {' | '.join(written(rule.body) or _EMPTY for rule in rules)}")
     return "\n".join((*lines, ""))

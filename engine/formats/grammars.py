@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 import orjson
 
+from engine.collector import collector_paused
 from engine.errors import InputError
 from engine.formats.bnf import write_bnf
 from engine.formats.file_type import PLAIN_TEXT, FileType, check_format
@@ -51,6 +52,7 @@ class GrammarFile:
     notes: tuple[str, ...]
 
 
+@collector_paused()
 def read_grammar(data: bytes, encoding: str = "utf-8") -> GrammarFile:
     """Read JSON if the text opens with a brace, which no rule does, and otherwise NLTK's notation."""
     text, tokens = as_utf8(data, encoding), None
@@ -80,6 +82,7 @@ def tokenisation_of(grammar: Grammar) -> Tokenisation:
     return choose_tokenisation([grammar.terminals])
 
 
+@collector_paused()
 def write_grammar(grammar: Grammar, format: str, tokenisation: Tokenisation) -> str:
     """The same language in another format. Raises ExportError where the format cannot hold it."""
     check_format(format, GRAMMAR_FORMATS)

@@ -2,19 +2,23 @@
 
 from typing import Any
 
+from engine.collector import collector_paused
 from engine.errors import InputError
 from engine.grammar import Grammar, Rule, Symbol
 
 _KINDS = {"terminal": True, "nonterminal": False}
 
 
+@collector_paused()
 def grammar_to_json(grammar: Grammar) -> dict[str, Any]:
-    rules = [
-        {
-            "head": head,
-            "body": [{"terminal" if is_terminal else "nonterminal": name} for name, is_terminal in body],
-            **({} if probability is None else {"probability": probability}),
-        }
+    """Wherever a symbol stands, it is the same object."""
+    written = {
+        s: {"terminal" if s.is_terminal else "nonterminal": s.name} for s in grammar.symbols
+    }.__getitem__
+    rules: list[dict[str, Any]] = [
+        {"head": head, "body": list(map(written, body))}
+        if probability is None
+        else {"head": head, "body": list(map(written, body)), "probability": probability}
         for head, body, probability in grammar.rules
     ]
     return {"start": grammar.start, "open_vocabulary": grammar.open_vocabulary, "rules": rules}

@@ -3,8 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import repeat
+from operator import itemgetter
 
+from engine.collector import collector_paused
 from engine.errors import InputError
 from engine.formats.entries import (
     LABEL_NAMES,
@@ -32,6 +35,7 @@ _OR_PLAIN = "if each line is a word as it stands, set `format` to lines (or to t
 _LISTS = dict.fromkeys(POSITIVE_NAMES, POSITIVE) | dict.fromkeys(NEGATIVE_NAMES, NEGATIVE)
 _LISTS |= {"unlabelled": UNLABELLED, "unlabeled": UNLABELLED}
 _ABSENT = object()
+_KEY = itemgetter(0)
 
 # A word or a record, and its label: as the file has it, already settled as an int, or absent.
 _Item = tuple[object, object]
@@ -40,9 +44,13 @@ _Item = tuple[object, object]
 class _Number(str):
     """A number as it was written, since words stay text."""
 
+    __slots__ = ()
+
 
 class _Object(list[tuple[str, object]]):
     """An object's pairs in order, where a dict would silently lose one of two equal keys."""
+
+    __slots__ = ()
 
 
 _DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, object_pairs_hook=_Object)
@@ -53,13 +61,16 @@ def json_format(text: bytes) -> str | None:
     if not _OPENING.match(text):
         return None
     first, _, rest = text.lstrip().partition(b"\n")
+    if not rest or rest.isspace():
+        return "json"
     try:
         _DECODER.decode(first.decode())
     except (ValueError, RecursionError):
         return "json"
-    return "jsonl" if rest.strip() else "json"
+    return "jsonl"
 
 
+@collector_paused()
 def read_json_words(text: bytes, format: str, choices: Choices, *, labelled: bool = True) -> Entries:
     """A word's place is its line in JSON Lines, and its number among the words in a JSON document."""
     items: Iterable[tuple[int, _Item]]
@@ -68,11 +79,14 @@ def read_json_words(text: bytes, format: str, choices: Choices, *, labelled: boo
     else:
         items = enumerate(_items(_decoded(text.decode(), 1), choices), 1)
     entries, marked = Entries(), False
+    records, label_of = _Records(choices, labelled), cache(lambda spelling: _label(spelling, choices))
     for place, (word, label) in items:
         try:
-            if label is _ABSENT or isinstance(word, _Object):
-                word, label = _word_and_label(word, label, choices, labelled)
-            entries.add(_word(word), _label(label, choices), place)
+            if type(word) is _Object:
+                word, label = records.take_apart(word, label)
+            elif label is _ABSENT and labelled and type(word) is list:
+                word, label = _word_and_label(word)
+            entries.add(_word(word), label if type(label) is int else label_of(_spelling(label)), place)
         except InputError as error:
             if format == "jsonl":
                 raise InputError(error.cause, line=place) from None
@@ -124,33 +138,51 @@ def _items(document: object, choices: Choices) -> Iterable[_Item]:
     )
 
 
-def _word_and_label(item: object, label: object, choices: Choices, labelled: bool) -> _Item:
-    """Take apart a record, or a pair whose label cannot be a token of its word."""
-    if isinstance(item, _Object):
-        word = _value(item, choices.word_column, WORD_NAMES)
-        if word is _ABSENT:
-            raise InputError(f'this object has no "word"; set `word_column` to its key, or {_OR_PLAIN}')
-        if not labelled or label is not _ABSENT:
-            return word, label
-        label = _value(item, choices.label_column, LABEL_NAMES)
-        for key, value in item if label is _ABSENT else ():
-            if choices.label_column is None and (isinstance(value, bool) or name_key(key) == "y"):
-                raise InputError(f"the label may be {shown(key)}; if so, set `label_column` to it")
-        return word, label
-    if labelled and type(item) is list and len(item) == 2:
-        for word, label in (item, item[::-1]):
-            beside_text = (
-                isinstance(label, _Number) and type(word) is str and Choices().label(label) is not None
+class _Records:
+    """Most records have the same keys, so where their word and label stand is worked out once."""
+
+    def __init__(self, choices: Choices, labelled: bool) -> None:
+        self._choices, self._labelled = choices, labelled
+        self._places: dict[tuple[str, ...], tuple[int | None, int | None]] = {}
+
+    def take_apart(self, record: _Object, label: object) -> _Item:
+        keys = tuple(map(_KEY, record))
+        if (places := self._places.get(keys)) is None:
+            places = self._places[keys] = (
+                _place(keys, self._choices.word_column, WORD_NAMES),
+                _place(keys, self._choices.label_column, LABEL_NAMES),
             )
-            if type(word) is list or isinstance(label, bool) or beside_text:
-                return word, label
+        if places[0] is None:
+            raise InputError(f'this object has no "word"; set `word_column` to its key, or {_OR_PLAIN}')
+        word = record[places[0]][1]
+        if not self._labelled or label is not _ABSENT:
+            return word, label
+        if places[1] is not None:
+            return word, record[places[1]][1]
+        for key, value in record if self._choices.label_column is None else ():
+            if isinstance(value, bool) or name_key(key) == "y":
+                raise InputError(f"the label may be {shown(key)}; if so, set `label_column` to it")
+        return word, _ABSENT
+
+
+def _word_and_label(item: list[object]) -> _Item:
+    """Take apart a pair whose label cannot be a token of its word."""
+    for word, label in (item, item[::-1]) if len(item) == 2 else ():
+        beside_text = isinstance(label, _Number) and type(word) is str and Choices().label(label) is not None
+        if type(word) is list or isinstance(label, bool) or beside_text:
+            return word, label
     return item, _ABSENT
 
 
-def _value(record: _Object, chosen: str | None, usual: Sequence[str]) -> object:
-    values = {name_key(key): value for key, value in record}
+def _place(keys: Iterable[str], chosen: str | None, usual: Sequence[str]) -> int | None:
+    places = {name_key(key): place for place, key in enumerate(keys)}
     names = usual if chosen is None else [name_key(chosen)]
-    return next((values[name] for name in names if name in values), _ABSENT)
+    return next((places[name] for name in names if name in places), None)
+
+
+def _value(record: _Object, chosen: str | None, usual: Sequence[str]) -> object:
+    place = _place(map(_KEY, record), chosen, usual)
+    return _ABSENT if place is None else record[place][1]
 
 
 def _word(value: object) -> str | list[str]:
@@ -163,13 +195,15 @@ def _word(value: object) -> str | list[str]:
     return list(map(str, value))
 
 
-def _label(value: object, choices: Choices) -> int:
-    if type(value) is int:
-        return value
-    if value is _ABSENT or value is None or value == "":
-        return UNLABELLED
-    if not isinstance(value, str | bool):
-        raise InputError("a label must be true or false, a number or a string")
-    if (label := choices.label(str(value))) is None:
-        raise InputError(unknown_label(str(value)))
+def _spelling(label: object) -> str:
+    if isinstance(label, (str, bool)):
+        return str(label)
+    if label is _ABSENT or label is None:
+        return ""
+    raise InputError("a label must be true or false, a number or a string")
+
+
+def _label(spelling: str, choices: Choices) -> int:
+    if (label := choices.label(spelling) if spelling else UNLABELLED) is None:
+        raise InputError(unknown_label(spelling))
     return label

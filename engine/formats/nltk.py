@@ -1,7 +1,8 @@
 """The text of NLTK's `CFG.fromstring` and `PCFG.fromstring`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -14,9 +15,10 @@ _NAME = r"[\w/][\w/^<>-]*"
 _HEAD = re.compile(rf"({_NAME}?)\s*+(?:->|→|::=)|\|")
 # The second form is what `print(grammar)` puts above the rules.
 _START = re.compile(rf"%start\s+({_NAME})|Grammar with \d+ productions \(start state = ({_NAME})\)")
+# A symbol, the end of an alternative, or anything else, which may hold a probability.
 _PIECE = re.compile(
-    rf"""\s*+(?:(?P<terminal>"[^"]*"|'[^']*')|(?P<name>{_NAME})|(?P<bar>\||\#.*|$)"""
-    r"|\[\s*(?P<probability>(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)\s*\]|(?P<other>.+))"
+    rf"""\s*+(?:("[^"]*"|'[^']*'|{_NAME})|(\||\#.*|$)"""
+    r"|(\[\s*((?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)\s*\]|.+))"
 )
 _EPSILONS = {terminal(""), nonterminal("ε"), nonterminal("ϵ")}
 
@@ -27,12 +29,12 @@ def write_nltk(grammar: Grammar) -> str:
         raise ExportError(f"{grammar.start} derives no word, and NLTK cannot load a grammar without rules")
     names = legal_names(grammar.nonterminals, r"[^\w/^<>-]|(?<=-)>", "_")
     literals = {token: _literal(token) for token in grammar.terminals}
+    spelled = {s: (literals if s.is_terminal else names)[s.name] for s in grammar.symbols}
 
     def alternative(rule: Rule) -> str:
-        pieces = [(literals if symbol.is_terminal else names)[symbol.name] for symbol in rule.body]
+        pieces = list(map(spelled.__getitem__, rule.body))
         if rule.probability is not None:
-            # NLTK cannot read an exponent.
-            pieces.append(f"[{np.format_float_positional(rule.probability, trim='0')}]")
+            pieces.append(f"[{_without_exponent(rule.probability)}]")
         return " ".join(pieces)
 
     remark = f"Load with nltk.{'PCFG' if grammar.is_probabilistic else 'CFG'}.fromstring."
@@ -52,6 +54,7 @@ def read_nltk(text: str, notes: list[str] | None = None) -> Grammar:
     notes = [] if notes is None else notes
     start = head = None
     found: list[tuple[int, Rule]] = []
+    symbol_of = cache(_symbol)
     for number, line in _logical_lines(text):
         if directive := _START.fullmatch(line):
             start = directive[1] or directive[2]
@@ -59,7 +62,8 @@ def read_nltk(text: str, notes: list[str] | None = None) -> Grammar:
         opening = _HEAD.match(line)
         if not opening or not (head := opening[1] or head):
             raise InputError(f"expected a rule such as S -> 'a' S 'b', not {shown(line)}", line=number)
-        found += ((number, rule) for rule in _alternatives(head, line[opening.end() :], number))
+        for rule in _alternatives(head, line[opening.end() :], number, symbol_of):
+            found.append((number, rule))
     if not found:
         raise InputError("the grammar has no rules")
     if any(rule.probability is not None for _, rule in found):
@@ -68,7 +72,7 @@ def read_nltk(text: str, notes: list[str] | None = None) -> Grammar:
                 cause = f"a rule of {rule.head} needs a probability of at most 1, since other rules have one"
                 raise InputError(cause, line=number)
 
-    epsilons = _EPSILONS - {nonterminal(rule.head) for _, rule in found}
+    epsilons = _EPSILONS - set(map(nonterminal, {rule.head for _, rule in found}))
     if spelled := next((number for number, rule in found if not epsilons.isdisjoint(rule.body)), None):
         notes.append(f"Line {spelled}: '' or ε was read as the empty word. For NLTK, write nothing there.")
     rules = tuple(
@@ -79,6 +83,11 @@ def read_nltk(text: str, notes: list[str] | None = None) -> Grammar:
     if len(rules) < len(found):
         notes.append(f"Dropped {counted(len(found) - len(rules), 'rule')} of probability 0.")
     return Grammar(start or found[0][1].head, rules)
+
+
+def _without_exponent(number: float) -> str:
+    """NLTK cannot read one."""
+    return str(float(number)) if number >= 1e-4 else np.format_float_positional(number, trim="0")
 
 
 def _literal(token: str) -> str:
@@ -95,28 +104,32 @@ def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
     held: list[str] = []
     for number, line in enumerate((text.removeprefix("\ufeff") + "\n").split("\n"), 1):
         line = line.strip()
-        if held or (line and not line.startswith("#")):
+        if line and not held and line[0] != "#" and line[-1] != "\\":
+            yield number, line
+        elif held or (line and line[0] != "#"):
             held.append(line.removesuffix("\\"))
             if not line.endswith("\\"):
                 yield number - len(held) + 1, " ".join(held)
                 held = []
 
 
-def _alternatives(head: str, text: str, line: int) -> Iterator[Rule]:
+def _alternatives(head: str, text: str, line: int, symbol_of: Callable[[str], Symbol]) -> Iterator[Rule]:
     body: list[Symbol] = []
     probability = None
-    for piece in _PIECE.finditer(text):
-        if piece["terminal"]:
-            body.append(terminal(piece["terminal"][1:-1]))
-        elif piece["name"]:
-            body.append(nonterminal(piece["name"]))
-        elif piece["probability"] and probability is None:
-            probability = float(piece["probability"])
-        elif piece["bar"] is None:
-            cause = f"cannot read {shown(piece[0].strip())}; a terminal needs a straight quote at each end"
+    for symbol, end, whole, number in _PIECE.findall(text):
+        if symbol:
+            body.append(symbol_of(symbol))
+        elif number and probability is None:
+            probability = float(number)
+        elif whole:
+            cause = f"cannot read {shown(whole.strip())}; a terminal needs a straight quote at each end"
             raise InputError(cause, line=line)
         else:
             yield Rule(head, tuple(body), probability)
-            if piece["bar"] != "|":
+            if end != "|":
                 return
             body, probability = [], None
+
+
+def _symbol(spelling: str) -> Symbol:
+    return terminal(spelling[1:-1]) if spelling[0] in "'\"" else nonterminal(spelling)

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from engine.errors import ExportError
@@ -14,6 +14,7 @@ from engine.unknown import UNKNOWN, is_stand_in
 from engine.words import Tokenisation, split
 
 _WIDTH = 100
+_SPACE = terminal(" ")
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f-\x9f]')
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _STAND_INS = (
@@ -45,9 +46,10 @@ def legal_names(
     return chosen
 
 
-def written(body: Body, names: Mapping[str, str]) -> str:
-    """A body as its quoted terminals and the `names` of its nonterminals."""
-    return " ".join(_quoted(symbol.name) if symbol.is_terminal else names[symbol.name] for symbol in body)
+def body_writer(grammar: Grammar, names: Mapping[str, str]) -> Callable[[Body], str]:
+    """What writes a body as its quoted terminals and the `names` of its nonterminals."""
+    spelled = {s: _quoted(s.name) if s.is_terminal else names[s.name] for s in grammar.symbols}.__getitem__
+    return lambda body: " ".join(map(spelled, body))
 
 
 def comments(grammar: Grammar, mark: str, *remarks: str) -> list[str]:
@@ -58,11 +60,9 @@ def comments(grammar: Grammar, mark: str, *remarks: str) -> list[str]:
 
 def definition(opening: str, alternatives: Iterable[str], continuation: str) -> str:
     """The alternatives on one line if they fit, or else one a line, each after the `continuation`."""
-    alternatives = list(alternatives)
-    line = " |".join(f" {each}".rstrip() for each in alternatives)
-    if len(opening) + len(line) <= _WIDTH:
-        return opening + line
-    return opening + f"\n{continuation}".join(f" {each}".rstrip() for each in alternatives)
+    spaced = [f" {each}".rstrip() for each in alternatives]
+    line = opening + " |".join(spaced)
+    return line if len(line) <= _WIDTH else opening + f"\n{continuation}".join(spaced)
 
 
 def as_text_grammar(grammar: Grammar, tokenisation: Tokenisation) -> tuple[Grammar, str]:
@@ -82,12 +82,14 @@ def as_text_grammar(grammar: Grammar, tokenisation: Tokenisation) -> tuple[Gramm
     # A symbol that vanished would leave two spaces in a row.
     if nullable(grammar):
         grammar = without_empty_rules(grammar)
-    space = terminal(" ")
-    rules = (
-        Rule(head, tuple(s for symbol in body for s in (space, symbol))[1:])
-        for head, body, _ in grammar.rules
-    )
+    rules = (Rule(head, _spaced(body)) for head, body, _ in grammar.rules)
     return replace(grammar, rules=tuple(rules)), "Tokens are separated by exactly one space."
+
+
+def _spaced(body: Body) -> Body:
+    symbols = [_SPACE] * (2 * len(body) - 1)
+    symbols[::2] = body
+    return tuple(symbols)
 
 
 def _quoted(token: str) -> str:

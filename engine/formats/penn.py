@@ -10,7 +10,7 @@ from engine.errors import InputError
 from engine.formats.fields import Fields, used_names, words_of
 from engine.formats.punctuation import PUNCTUATION_TAGS
 from engine.formats.text import counted, shown
-from engine.kernel import Bytes, Ints, Longs, kernel
+from engine.kernel import Bytes, Ints, Longs, as_long, kernel
 from engine.treebank import DEPTH, END, LABEL, NO_TAG, START, Treebank
 from engine.words import Words
 
@@ -39,12 +39,16 @@ def read_penn(text: bytes, notes: list[str]) -> Treebank:
     """The trees, without their empty elements and the nodes that hold no text."""
     fields = Fields.of(_COMMENT.sub(b"\n", b"\n" + text)[1:], b"()")
     roles = fields.where("(".__eq__) * np.uint8(_OPEN) | fields.where(")".__eq__) * np.uint8(_CLOSE)
-    kinds = roles[fields.codes]
-    depths = _depths(fields, kinds)
+    kinds, depths = np.empty(len(fields.codes), np.uint8), np.empty(len(fields.codes), np.int32)
+    _find_depths(fields.codes, roles, kinds, depths)
+    trees = _count_trees(fields, kinds, depths)
     tagged = _is_tagged(kinds)
     roles |= _empty_elements(fields, tagged, _is_historical(fields, kinds, depths))
-    trees = int(np.count_nonzero(depths == 0))
-    codes, tags, word_offsets, nodes, offsets, dropped = _read_trees(fields.codes, roles, trees, tagged)
+    opened = np.count_nonzero(kinds) // 2
+    codes, tags = np.empty((2, len(kinds) - 2 * opened), np.int32)
+    codes, tags, word_offsets, nodes, offsets, dropped = _read_trees(
+        fields.codes, roles, trees, tagged, codes, tags, np.empty((opened, 4), np.int32)
+    )
 
     names = [*fields.names, "ROOT", "X"]
     unlabelled = nodes[:, LABEL] == _NO_LABEL
@@ -53,25 +57,26 @@ def read_penn(text: bytes, notes: list[str]) -> Treebank:
         notes.append("The trees have no tags, so punctuation and empty elements were told by their spelling.")
         tags = _tag_punctuation(fields.names, names)[codes]
     is_punctuation = np.array([name in PUNCTUATION_TAGS for name in names])
-    spoken = np.cumsum(np.r_[False, (tags == NO_TAG) | ~is_punctuation[tags]])
+    marks = np.flatnonzero(np.append(is_punctuation, False).take(tags))
+    lengths = np.diff(word_offsets)
     # A tree that never had a leaf is a parser's mark of failure, and keeps its place.
-    kept = (np.diff(spoken[word_offsets]) > 0) | ((np.diff(word_offsets) == 0) & (dropped == 0))
+    kept = (lengths > np.diff(np.searchsorted(marks, word_offsets))) | ((lengths == 0) & (dropped == 0))
     if dropped.any():
         notes.append(f"Dropped {counted(dropped.sum(), 'token')}: empty elements, and ID or CODE nodes.")
     if not kept.all():
         notes.append(f"Dropped {counted(int((~kept).sum()), 'tree')} with no text but punctuation.")
 
-    has_tag = tags != NO_TAG
-    numbers, labels = used_names(np.concatenate((nodes[:, LABEL], tags[has_tag])), names)
-    nodes[:, LABEL], tags[has_tag] = numbers[: len(nodes)], numbers[len(nodes) :]
-    treebank = Treebank(Words(codes, word_offsets, ()), nodes, offsets, tags, tuple(labels)).take(kept)
+    numbers, labels = used_names(np.concatenate((nodes[:, LABEL], tags)), names)
+    nodes[:, LABEL], tags[:] = numbers[: len(nodes)], numbers[len(nodes) :]
+    treebank = Treebank(Words(codes, word_offsets, ()), nodes, offsets, tags, tuple(labels))
+    treebank = treebank if kept.all() else treebank.take(kept)
     return replace(treebank, words=words_of(treebank.words.tokens, treebank.words.offsets, fields.names))
 
 
-def _depths(fields: Fields, kinds: Bytes) -> Ints:
-    """How many brackets are open after each field, in a file that holds nothing but whole trees."""
-    depths = np.cumsum((kinds == _OPEN).view(np.int8) - (kinds == _CLOSE).view(np.int8), dtype=np.int32)
-    stray = np.flatnonzero((depths < 0) | ((depths == 0) & (kinds == 0)))
+def _count_trees(fields: Fields, kinds: Bytes, depths: Ints) -> int:
+    """Raises unless the file holds nothing but whole trees."""
+    ends = np.flatnonzero(depths <= 0)
+    stray = ends[(depths[ends] < 0) | (kinds[ends] == 0)]
     if len(stray):
         name = fields.names[fields.codes[stray[0]]]
         cause = "this `)` closes no bracket" if name == ")" else f"{shown(name)} stands outside any tree"
@@ -79,7 +84,7 @@ def _depths(fields: Fields, kinds: Bytes) -> Ints:
     if len(depths) and depths[-1]:
         start = np.flatnonzero((depths == 1) & (kinds == _OPEN))[-1]
         raise InputError(f"the tree that starts here is never closed; {_OR_TEXT}", line=fields.line_of(start))
-    return depths
+    return len(ends)
 
 
 def _is_tagged(kinds: Bytes) -> bool:
@@ -130,12 +135,24 @@ def _tag_punctuation(tokens: Sequence[str], labels: list[str]) -> Ints:
 
 
 @kernel
+def _find_depths(fields: Ints, roles: Bytes, kinds: Bytes, depths: Ints) -> None:
+    """Fill in each field's role, and how many brackets are open after it."""
+    depth = 0
+    for place in range(len(fields)):
+        kinds[place] = kind = roles[fields[place]]
+        depth += as_long(kind == _OPEN) - as_long(kind == _CLOSE)
+        depths[place] = depth
+
+
+@kernel
 def _read_trees(
-    fields: Ints, roles: Bytes, trees: int, tagged: bool
+    fields: Ints, roles: Bytes, trees: int, tagged: bool, tokens: Ints, tags: Ints, nodes: Ints
 ) -> tuple[Ints, Ints, Longs, Ints, Longs, Longs]:
-    """Tokens, their tags and offsets, nodes and their offsets, and how many tokens each tree lost."""
-    tokens, tags = np.empty(len(fields), np.int32), np.empty(len(fields), np.int32)
-    nodes, open_rows = np.empty((len(fields), 4), np.int32), np.empty(len(fields), np.int64)
+    """Tokens, their tags and offsets, nodes and their offsets, and how many tokens each tree lost.
+
+    It is given room for every field that is no bracket, and for a node at each opening one.
+    """
+    open_rows = np.empty(len(nodes), np.int64)
     token_offsets, node_offsets = np.empty(trees + 1, np.int64), np.empty(trees + 1, np.int64)
     dropped = np.empty(trees, np.int64)
     token_offsets[0] = node_offsets[0] = tree = depth = rows = first = length = seen = 0

@@ -9,7 +9,8 @@ from engine.formats.entries import NEGATIVE, POSITIVE, UNLABELLED, Choices, Entr
 from engine.formats.fields import words_of
 from engine.formats.file_type import check_format
 from engine.formats.json_words import json_format, read_json_words
-from engine.formats.tables import find_layout, read_table
+from engine.formats.table_layout import find_layout
+from engine.formats.tables import read_table
 from engine.formats.text import as_utf8, counted, opening_lines, shown
 from engine.formats.word_lists import looks_labelled, read_labelled, read_lines
 from engine.kernel import Longs

@@ -1,270 +1,47 @@
-"""CSV and TSV: finding the delimiter, the header, and the columns of words and labels."""
+"""The words and labels of CSV and TSV."""
 
-import csv
-import io
-import statistics
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from functools import cache
+from typing import cast
 
 from engine.errors import InputError
-from engine.formats.entries import (
-    LABEL_NAMES,
-    NEGATIVE,
-    NEGATIVE_NAMES,
-    POSITIVE,
-    POSITIVE_NAMES,
-    UNLABELLED,
-    WORD_NAMES,
-    Choices,
-    Entries,
-    name_key,
-    unknown_label,
-)
-from engine.formats.text import shown
+from engine.formats.entries import NEGATIVE, POSITIVE, UNLABELLED, Choices, Entries, unknown_label
+from engine.formats.table_layout import Layout
+from engine.formats.table_rows import rows_of
+from engine.formats.text import counted
 
-DELIMITERS = {"csv": ",;|\t", "tsv": "\t"}
 _DELIMITER_NAMES = {",": "commas", ";": "semicolons", "|": "bars", "\t": "tabs"}
-_ROWS_LOOKED_AT, _BYTES_LOOKED_AT, _MOST_TITLES = 200, 1 << 20, 20
-_OR_LINES = "if the file is a plain list of words, set `format` to lines"
-
-# A row's first line, and its cells.
-Row = tuple[int, list[str]]
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Columns count from 0, and words stand below line `header`, which is 0 if there is none.
-
-    Without a `label` column the words are positive, but for those in the `negative` column.
-    """
-
-    delimiter: str
-    header: int
-    width: int
-    word: int
-    label: int | None = None
-    negative: int | None = None
-
-    @property
-    def format(self) -> str:
-        return "tsv" if self.delimiter == "\t" else "csv"
-
-
-def find_layout(text: bytes, format: str, choices: Choices, *, labelled: bool = True) -> Layout | None:
-    """How the table is laid out. Only with `format` auto can the answer be that there is no table."""
-    opening = text[:_BYTES_LOOKED_AT].decode(errors="ignore")
-    tables = {
-        delimiter: list(islice(_rows(opening, delimiter, choices, strict=False), _ROWS_LOOKED_AT))
-        for delimiter in DELIMITERS.get(format, DELIMITERS["csv"])
-    }
-    told = format != "auto" or any((choices.word_column, choices.label_column, choices.positive_label))
-    layouts = (_by_names(rows, delimiter, choices, labelled) for delimiter, rows in tables.items())
-    if named := [layout for layout in layouts if layout]:
-        layout = max(named, key=lambda each: each.width)
-        if layout.width > 1 or told:
-            return layout
-        cause = f"this may be a header or a word; set `format` to csv or to {'lines' if labelled else 'text'}"
-        raise InputError(cause, line=layout.header)
-    if labelled or told:
-        for delimiter, rows in tables.items():
-            if layout_found := _by_content(rows, delimiter, choices, labelled):
-                return layout_found
-    if not told:
-        return None
-    for option in ("word_column", "label_column"):
-        if (name := getattr(choices, option)) is not None:
-            raise InputError(f"no column is named or numbered {shown(name)}", field=option)
-    if all(len(cells) == 1 for rows in tables.values() for _, cells in rows):
-        return Layout(DELIMITERS.get(format, ",")[0], 0, 1, 0)
-    raise InputError("no column could be told to hold the words; set `word_column`", field="word_column")
 
 
 def read_table(text: bytes, layout: Layout, choices: Choices, notes: list[str]) -> Entries:
     notes.append(_described(layout))
     entries = Entries()
-    for line, cells in _rows(text.decode(), layout.delimiter, choices, strict=True, below=layout.header):
-        if len(cells) > layout.width and "".join(cells[layout.width :]).strip():
-            cause = f"this row has {len(cells)} cells, not {layout.width}"
-            raise InputError(f"{cause}; quote a word that holds {layout.delimiter!r}", line=line)
+    label_of = cache(lambda spelling: choices.label(spelling) if spelling.strip() else UNLABELLED)
+    for line, cells in rows_of(text.decode(), layout.delimiter, choices, strict=True, below=layout.header):
+        if len(cells) != layout.width:
+            _check_width(cells, layout, line)
         if layout.label is None:
             for column, kind in ((layout.word, POSITIVE), (layout.negative, NEGATIVE)):
                 if column is not None and column < len(cells) and cells[column].strip():
-                    entries.add(choices.trimmed(cells[column]), kind, line)
-            continue
-        if len(cells) <= max(layout.word, layout.label):
-            raise InputError(
-                f"this row has no {'label' if len(cells) <= layout.label else 'word'}", line=line
-            )
-        spelling = cells[layout.label]
-        label = choices.label(spelling) if spelling.strip() else UNLABELLED
-        if label is None:
-            raise InputError(unknown_label(spelling), line=line)
-        entries.add(choices.trimmed(cells[layout.word]), label, line)
+                    entries.add(cells[column], kind, line)
+        elif (label := label_of(cells[layout.label])) is None:
+            raise InputError(unknown_label(cells[layout.label]), line=line)
+        else:
+            entries.add(cells[layout.word], label, line)
+    entries.words = list(choices.trimmed(cast(list[str], entries.words)))
     if len(entries.words) > 1 and not any(entries.words):
         raise InputError(f"column {layout.word + 1} holds no words", field="word_column")
+    if empty := [line for word, line in zip(entries.words, entries.places, strict=True) if not word]:
+        others = f", as on {counted(len(empty) - 1, 'other line')}" * (len(empty) > 1)
+        notes.append(f"The empty cell on line {empty[0]} was read as the empty word{others}.")
     return entries
 
 
-def _rows(text: str, delimiter: str, choices: Choices, *, strict: bool, below: int = 0) -> Iterator[Row]:
-    """The rows that are not blank. Without `strict`, they end where the text stops being a table."""
-    lines = islice(io.StringIO(text, newline="\n"), below, None)
-    # Spreadsheets quote cells in TSV too, but most programs do not, and then a word may begin with a quote.
-    bare = delimiter == "\t" and not _quotes_are_sound(text)
-    reader = csv.reader(
-        lines,
-        delimiter=delimiter,
-        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
-        skipinitialspace=choices.tokens != "characters",
-        strict=strict,
-    )
-    line = below + 1
-    try:
-        for cells in reader:
-            if "".join(cells).strip():
-                yield line, cells
-            line = below + reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            raise InputError(f"a quote is out of place, or a cell too long ({error})", line=line) from None
-
-
-def _quotes_are_sound(text: str) -> bool:
-    """Whether tab-separated text can be read with quoting, and no quoted cell then swallows a tab."""
-    try:
-        rows = csv.reader(io.StringIO(text, newline="\n"), delimiter="\t", strict=True)
-        return '"' not in text or not any("\t" in cell and "\n" in cell for cells in rows for cell in cells)
-    except csv.Error:
-        return False
-
-
-def _by_names(rows: Sequence[Row], delimiter: str, choices: Choices, labelled: bool) -> Layout | None:
-    """The layout under a header that names the column of words, as the options do or as people tend to."""
-    for place, (line, cells) in enumerate(rows[:_MOST_TITLES]):
-        keys = list(map(name_key, cells))
-        positive, negative = _named(keys, None, POSITIVE_NAMES), _named(keys, None, NEGATIVE_NAMES)
-        if labelled and positive and negative and not choices.word_column:
-            return Layout(delimiter, line, len(cells), positive[0], negative=negative[0])
-        words = _named(keys, choices.word_column, WORD_NAMES)
-        labels = _named(keys, choices.label_column, LABEL_NAMES) if labelled else []
-        below = rows[place + 1 :]
-        if not words or not (labels or _heads_a_table(cells, place, below, choices)):
-            continue
-        if labelled and not labels and len(cells) > 1:
-            others = [column for column in range(len(cells)) if column != words[0]]
-            labels = _numbered(choices.label_column, len(cells)) or _label_columns(below, others, choices)
-            if choices.label_column and not labels:
-                return None
-            if not labels and len(others) == 1 and choices.positive_label:
-                labels = others
-            labels = labels or _two_valued(below, others)
-        word = _only(words, cells, "word", line)
-        return Layout(
-            delimiter, line, len(cells), word, _only(labels, cells, "label", line) if labels else None
-        )
-    return None
-
-
-def _heads_a_table(cells: Sequence[str], place: int, below: Sequence[Row], choices: Choices) -> bool:
-    """With no label's name beside it, `word` or `text` may be just a piece of a sentence with commas."""
-    alike = sum(len(row) == len(cells) for _, row in below)
-    if choices.word_column:
-        return 2 * alike > len(below)
-    is_prose = any(cell.endswith(" ") or cell.count(" ") > 2 for cell in cells[:-1])
-    return (place == 0 or len(cells) > 1) and not is_prose and 10 * alike > 9 * len(below)
-
-
-def _by_content(rows: Sequence[Row], delimiter: str, choices: Choices, labelled: bool) -> Layout | None:
-    """The layout of a table whose header, if it has one, does not name the words."""
-    width = _usual_width(rows)
-    if width < 2:
-        return None
-    # Titles leave all cells but one empty, and so does the empty word beside its label.
-    full = [n for n, (_, cells) in enumerate(rows) if len(cells) == width]
-    first = next((n for n in full if not _is_title(rows[n][1], choices)), full[0])
-    titles, rows = rows[:first], rows[first:]
-    line, top = rows[0]
-    keys, columns = list(map(name_key, top)), range(width)
-    words = _numbered(choices.word_column, width)
-    if choices.word_column and not words:
-        return None
-    if not labelled:
-        return Layout(delimiter, line - 1, width, words[0]) if words else None
-    others = [column for column in columns if column not in words]
-    labels = _numbered(choices.label_column, width) or _named(keys, choices.label_column, LABEL_NAMES[:3])
-    if choices.label_column and not labels:
-        return None
-    labels = labels or _label_columns(rows[1:] or rows, others, choices)
-    if not labels and width == 2 and len(rows) > 5:
-        labels = _two_valued(rows[1:], others)
-    if not labels:
-        return Layout(delimiter, line - 1, width, words[0]) if words else None
-    for above, cells in titles:
-        if len(cells) > 1 and any(_is_label(cell, choices) for cell in cells):
-            raise InputError(f"this row has {len(cells)} cells, not {width}; {_OR_LINES}", line=above)
-    label = _only(labels, top, "label", line)
-    word = _only(
-        words or [c for c in columns if c != label and _cells(rows, c)] or others[:1], top, "word", line
-    )
-    spellings = {name_key(cell) for cell in _cells(rows[1:], label)}
-    has_header = keys[label] and keys[label] not in spellings and not _is_label(top[label], choices)
-    # A row with a mistyped label looks like a header, but for being spelled like the words below it.
-    named = keys[label] in LABEL_NAMES or keys[label] == name_key(choices.label_column or "")
-    if has_header and not named and set(top[word]) <= set("".join(_cells(rows[1:], word))):
-        cause = (
-            f"{shown(top[label])} is no label; if this line is the header, set `label_column` to that name"
-        )
-        raise InputError(cause, line=line)
-    return Layout(delimiter, line if has_header else line - 1, width, word, label)
-
-
-def _is_label(cell: str, choices: Choices) -> bool:
-    """Whether this is a usual label or the `positive_label`, which would make a label of anything."""
-    return Choices().label(cell) is not None or choices.label(cell) == POSITIVE
-
-
-def _is_title(cells: Sequence[str], choices: Choices) -> bool:
-    filled = [cell for cell in cells if cell.strip()]
-    return len(filled) == 1 and not _is_label(filled[0], choices)
-
-
-def _usual_width(rows: Sequence[Row]) -> int:
-    return statistics.mode(len(cells) for _, cells in reversed(rows)) if rows else 0
-
-
-def _cells(rows: Sequence[Row], column: int) -> list[str]:
-    return [cells[column] for _, cells in rows if column < len(cells) and cells[column].strip()]
-
-
-def _named(keys: Sequence[str], chosen: str | None, usual: Collection[str]) -> list[int]:
-    names = usual if chosen is None else [name_key(chosen)]
-    return next(([c for c, key in enumerate(keys) if key == name] for name in names if name in keys), [])
-
-
-def _numbered(chosen: str | None, width: int) -> list[int]:
-    return [column for column in range(width) if str(column + 1) == chosen]
-
-
-def _label_columns(rows: Sequence[Row], columns: Sequence[int], choices: Choices) -> list[int]:
-    """Those that hold nothing but labels, or else those that mostly do, where the rest will be reported."""
-    if choices.positive_label is not None:
-        return [c for c in columns if any(choices.label(cell) == POSITIVE for cell in _cells(rows, c))]
-    hits = {c: sum(choices.label(cell) is not None for cell in _cells(rows, c)) for c in columns}
-    mostly = [column for column in columns if 2 * hits[column] > len(rows)]
-    return [column for column in mostly if hits[column] == len(_cells(rows, column))] or mostly
-
-
-def _two_valued(rows: Sequence[Row], columns: Sequence[int]) -> list[int]:
-    """Columns of labels in a spelling of their own, which must be reported and not passed over."""
-    return [column for column in columns if len(set(_cells(rows, column))) == 2]
-
-
-def _only(columns: Sequence[int], cells: Sequence[str], what: str, line: int) -> int:
-    if len(columns) > 1:
-        listed = " or ".join(f"{c + 1} ({shown(cells[c])})" for c in columns[:4] if c < len(cells))
-        cause = f"the {what}s may be in column {listed}; set `{what}_column` to its name or number"
-        raise InputError(f"{cause}, or {_OR_LINES}", line=line)
-    return columns[0]
+def _check_width(cells: list[str], layout: Layout, line: int) -> None:
+    if "".join(cells[layout.width :]).strip():
+        cause = f"this row has {len(cells)} cells, not {layout.width}"
+        raise InputError(f"{cause}; quote a word that holds {layout.delimiter!r}", line=line)
+    if layout.label is not None and len(cells) <= max(layout.word, layout.label):
+        raise InputError(f"this row has no {'label' if len(cells) <= layout.label else 'word'}", line=line)
 
 
 def _described(layout: Layout) -> str:

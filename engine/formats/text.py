@@ -47,9 +47,14 @@ def opening_lines(text: bytes, count: int = 200) -> list[str]:
     return [line[0][:10_000].decode(errors="ignore").rstrip(WHITESPACE) for line in found]
 
 
-def numbered_lines(text: bytes) -> Iterator[tuple[int, str]]:
+def split_lines(text: bytes) -> list[str]:
     """Only a line feed ends a line: `splitlines` would also cut at characters that a word may hold."""
-    return enumerate(text.decode().removesuffix("\n").split("\n") if text else (), 1)
+    lines = text.decode().split("\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+def numbered_lines(text: bytes) -> Iterator[tuple[int, str]]:
+    return enumerate(split_lines(text), 1)
 
 
 def shown(value: str) -> str:

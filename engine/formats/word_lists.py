@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from itertools import compress, count
 
 from engine.errors import InputError
 from engine.formats.entries import (
@@ -13,7 +15,7 @@ from engine.formats.entries import (
     name_key,
     unknown_label,
 )
-from engine.formats.text import counted, numbered_lines
+from engine.formats.text import counted, numbered_lines, split_lines
 from engine.words import WHITESPACE, split
 
 _LABEL_FIRST = re.compile(r"(?P<label>[+-]1(?=\s)|[+-]|\S+)\s*(?P<word>.*)", re.ASCII)
@@ -21,13 +23,11 @@ _LABEL_LAST = re.compile(r"(?P<word>.*\s|)(?P<label>\S+)", re.ASCII)
 
 
 def read_lines(text: bytes, choices: Choices, notes: list[str]) -> Entries:
-    entries, blank = Entries(), 0
-    for number, line in numbered_lines(text):
-        if (word := choices.trimmed(line)) or choices.empty_word == "":
-            entries.add(word, POSITIVE, number)
-        else:
-            blank += 1
-    if blank:
+    lines = choices.trimmed(split_lines(text))
+    kept = [True] * len(lines) if choices.empty_word == "" else lines
+    places = list(compress(count(1), kept))
+    entries = Entries(list(compress(lines, kept)), [POSITIVE] * len(places), places)
+    if blank := len(lines) - len(places):
         notes.append(
             f"Skipped {counted(blank, 'blank line')}; `empty_word` says how the empty word is written."
         )
@@ -64,11 +64,11 @@ def read_labelled(text: bytes, choices: Choices, notes: list[str]) -> Entries:
 
     pattern = max(_LABEL_FIRST, _LABEL_LAST, key=count_labels)
     notes.append(f"The label is at the {'start' if pattern is _LABEL_FIRST else 'end'} of each line.")
-    entries = Entries()
+    entries, label_of = Entries(), cache(choices.label)
     for (number, _), (spelling, word) in zip(filled, _parts(lines, pattern), strict=True):
         if number == filled[0][0] and _is_header(spelling, word):
             notes.append(f"Line {number} is the header.")
-        elif (label := choices.label(spelling)) is None:
+        elif (label := label_of(spelling)) is None:
             raise InputError(unknown_label(spelling), line=number)
         else:
             entries.add(word, label, number)

@@ -103,6 +103,7 @@ def test_small_files(text, want):
         "{}\n{{}}\n",
         "[1]\n[[1]]\n",
         "007\n10\n",
+        "class\nif\nin\n",
         "0 1 1 0\n1 1 1 1\n0 0 1\n1 0 0 1 1\n",
         "f(a,b)\ng(a)\nf(g(a),b)\n",
         "a;b\na;a;b\n",
@@ -159,6 +160,7 @@ def test_a_fault_is_named_with_its_place(text, parts):
         ("a,x\nb,y\nc,x\nd,x\ne,x\nf,y\n", "positive_label", "x", ["+a", "-b", "+c", "+d", "+e", "-f"]),
         ("ab,ture\nba,0\nb,1\n", "label_column", "ture", ["-b a", "+b"]),
         ("word\nab\n", "format", "csv", ["+a b"]),
+        ("label\n1\n0\n", "format", "lines", ["+l a b e l", "+1", "+0"]),
         ("+ a - b\n- a\n", "format", "lines", ["++ a - b", "+- a"]),
         ('{"a": 1}\n{"b": 2}\n', "format", "lines", ['+{"a": 1}', '+{"b": 2}']),
         ('[{"word": "a", "ok": true}, {"word": "b", "ok": false}]', "label_column", "ok", ["+a", "-b"]),
@@ -192,6 +194,19 @@ def test_the_empty_word_in_a_list():
     assert signed(read("a\n\nε\n")) == ["+a", "+ε"]
     assert signed(read("a\n\nε\n", empty_word="ε")) == ["+a", "+"]
     assert signed(read("a\n\nε\n", empty_word="")) == ["+a", "+", "+ε"]
+
+
+def test_an_empty_cell_is_the_empty_word_and_is_reported():
+    assert "line 2 was read as the empty word." in read("word,label\n,0\nab,1\n").notes[1]
+    assert len(read("word,label\nb,0\nab,1\n").notes) == 1
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_first_contradiction_is_found(seed):
+    rng = random.Random(seed)
+    positive, negative = (["".join(rng.choices("ab", k=rng.randrange(9))) for _ in range(5)] for _ in "+-")
+    pairs = ((at, 5 + negative.index(word)) for at, word in enumerate(positive) if word in negative)
+    assert Sample.of(positive, negative).contradiction() == next(pairs, None)
 
 
 def test_unlabelled_words_are_set_aside_and_a_wrong_count_is_reported():
