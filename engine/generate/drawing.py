@@ -1,0 +1,93 @@
+"""Words of a language drawn at random."""
+
+import math
+
+import numpy as np
+
+from engine.errors import InputError, LimitError
+from engine.generate.language import JOINT, NOTHING, RUNNING, Language, PairRules
+from engine.grammar import Grammar
+from engine.kernel import Doubles, Ints, Longs, kernel
+from engine.words import Words, offsets_of
+
+MOST_TOKENS = 10_000_000
+
+
+def random_words(
+    grammar: Grammar, count: int, shortest: int, longest: int, seed: int, *, even_lengths: bool = True
+) -> Words:
+    """Independent draws, so a word may come twice.
+
+    With `even_lengths`, each length in the range that has words is equally likely; without, lengths are as
+    likely as the grammar makes them. Within a length, words come by their probabilities.
+    """
+    if not 0 <= shortest <= longest:
+        raise InputError(f"the shortest length, {shortest}, must be from 0 to the longest, {longest}")
+    if count * max(longest, 1) > MOST_TOKENS:
+        raise LimitError(f"{count:,} words of {longest:,} tokens pass the limit of {MOST_TOKENS:,} tokens")
+    language, random = Language(grammar), np.random.default_rng(seed % 2**64)
+    inside, by_rule = language.table(longest)
+    by_length = inside[language.start, shortest : longest + 1]
+    if by_length.max() == -np.inf:
+        raise InputError(f"{grammar.start} derives no word of {shortest} to {longest} tokens")
+    weights = np.isfinite(by_length) if even_lengths else np.exp(by_length - by_length.max())
+    offsets = offsets_of(shortest + random.choice(len(weights), count, p=weights / weights.sum()))
+    tokens = _draw(language.start, language.phrasal, language.lexical, inside, by_rule, offsets, random)
+    return Words(tokens, offsets, grammar.terminals)
+
+
+@kernel
+def _draw(
+    start: int,
+    phrasal: PairRules,
+    lexical: PairRules,
+    inside: Doubles,
+    by_rule: Doubles,
+    offsets: Longs,
+    random: np.random.Generator,
+) -> Ints:
+    """The tokens of words of the given lengths, each drawn from the top down and from left to right."""
+    tokens, stack = np.empty(offsets[-1], np.int32), np.empty((inside.shape[1], 2), np.int64)
+    running = np.empty(len(lexical.bodies))
+    for head in range(len(inside)):
+        total = 0.0
+        for rule in range(lexical.offsets[head], lexical.offsets[head + 1]):
+            total += math.exp(lexical.log_weights[rule])
+            running[rule] = math.log(total)
+    for word in range(len(offsets) - 1):
+        position = offsets[word]
+        stack[0, 0], stack[0, 1], height = start, offsets[word + 1] - position, 1
+        while position < offsets[word + 1]:
+            height -= 1
+            head, length = stack[height, 0], stack[height, 1]
+            # A symbol with lexical rules has no unit rules.
+            is_token = length == 1 and lexical.offsets[head] < lexical.offsets[head + 1]
+            rows = lexical.offsets if is_token else phrasal.offsets
+            rule, last = rows[head], rows[head + 1] - 1
+            wanted = inside[head, length] + math.log(1 - random.random())
+            while rule < last:
+                middle = (rule + last) // 2
+                if (running[middle] if is_token else by_rule[middle, length, RUNNING]) < wanted:
+                    rule = middle + 1
+                else:
+                    last = middle
+            if is_token:
+                tokens[position] = lexical.bodies[rule, 0]
+                position += 1
+                continue
+            left, right, cut = phrasal.bodies[rule, 0], phrasal.bodies[rule, 1], length
+            if right != NOTHING:
+                share = random.random()
+                for step in range(length - 1):
+                    # Trying both ends in turn makes a word cost n log n steps, not n squared.
+                    candidate = length - 1 - step // 2 if step % 2 else 1 + step // 2
+                    weight = inside[left, candidate] + inside[right, length - candidate]
+                    if weight > -np.inf:
+                        cut, share = candidate, share - math.exp(weight - by_rule[rule, length, JOINT])
+                        if share < 0:
+                            break
+                stack[height, 0], stack[height, 1] = right, length - cut
+                height += 1
+            stack[height, 0], stack[height, 1] = left, cut
+            height += 1
+    return tokens
