@@ -1,6 +1,7 @@
 """Time each feature through each interface, at a small size, a large one and one ten times larger."""
 
 import argparse
+import gc
 import subprocess
 import time
 import tracemalloc
@@ -53,6 +54,8 @@ def rows(bench: Bench, feature: Feature) -> Iterator[tuple[object, ...]]:
     large: tuple[float, float] | None = None
     for size in (feature.small, feature.large, 10 * feature.large):
         case = feature.set_up(size)
+        # The inputs that are kept here are not the engine's garbage, and are not to slow its collections.
+        gc.freeze()
         works: list[Work] = [case.engine, case.http, case.client, partial(run_command, bench, case.command)]
         engine, *others = map(wall, works)
         memory = peak_megabytes(case.engine)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -23,6 +23,7 @@ from engine.formats.samples import read_sample
 from engine.formats.strings import pack_strings
 from engine.formats.treebanks import write_treebank
 from engine.generate import all_words, random_words
+from engine.grammar import Grammar
 from engine.learners.grammars import learn_grammar
 from engine.learners.run import Run
 from engine.learners.treebanks import TreebankOptions, learn_treebank
@@ -41,7 +42,7 @@ class Case(NamedTuple):
     command: list[str | Path]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Bench:
     """Each public method sets up one feature at one size."""
 
@@ -55,7 +56,7 @@ class Bench:
 
     def upload_corpus(self, size: int, format: str) -> Case:
         write = as_conllu if format == "conllu" else as_lines
-        data = self.inputs.gold_trees(size) if format == "penn" else write(self._sentences(size))
+        data = self.inputs.gold_trees(size) if format == "penn" else write(_sentences(size, self.inputs.seed))
         return self._upload(data, read_corpus, "corpora", "corpus")
 
     def learn_grammar(self, size: int, algorithm: Any) -> Case:
@@ -69,7 +70,7 @@ class Bench:
         )
 
     def learn_treebank(self, size: int, alignment: Any, selection: Any, **options: Any) -> Case:
-        data, jobs = as_lines(self._sentences(size)), self.client.jobs
+        data, jobs = as_lines(_sentences(size, self.inputs.seed)), self.client.jobs
         corpus, id = read_corpus(data).words, self.client.corpora.upload(data)["id"]
         method = {"alignment": alignment, "selection": selection, "options": options}
         flags = [f"--option={name}={value}" for name, value in options.items()]
@@ -138,7 +139,7 @@ class Bench:
         )
 
     def evaluate_treebank(self, size: int) -> Case:
-        trees, gold, id = self._treebank(size)
+        trees, gold, id = _treebank(self, size)
         return Case(
             lambda: evaluate_trees(trees, gold),
             self._post(f"/v1/treebanks/{id}/evaluate", {}),
@@ -147,13 +148,12 @@ class Bench:
         )
 
     def import_grammar(self, size: int) -> Case:
-        data = write_grammar(self.inputs.wide_grammar(size), "nltk", "whitespace").encode()
+        data = self.inputs.wide_grammar(size)
         # The reply holds the grammar as JSON.
         return self._upload(data, lambda text: grammar_to_json(read_grammar(text).grammar), "grammars", None)
 
     def export_grammar(self, size: int, format: GrammarFormat, cnf: bool = False) -> Case:
-        grammar = self.inputs.wide_grammar(size)
-        id = self.client.grammars.upload(grammar_to_json(grammar))["id"]
+        grammar, id = _wide_grammar(self, size)
         return Case(
             lambda: write_grammar(chomsky_normal_form(grammar) if cnf else grammar, format, "whitespace"),
             self._get(f"/v1/grammars/{id}?format={format}&cnf={cnf}"),
@@ -162,7 +162,7 @@ class Bench:
         )
 
     def download_treebank(self, size: int, format: Any) -> Case:
-        trees, _, id = self._treebank(size)
+        trees, _, id = _treebank(self, size)
         return Case(
             lambda: _drain(write_treebank([trees], format)),
             self._get(f"/v1/treebanks/{id}?format={format}"),
@@ -180,23 +180,8 @@ class Bench:
             ["upload", noun, self._file(data)] if noun else ["import", self._file(data)],
         )
 
-    def _sentences(self, count: int) -> list[str]:
-        return sentences(count, self.inputs.seed)
-
     def _queries(self) -> tuple[Parser, str]:
         return Parser(self.inputs.grammar), self.client.grammars.upload(QUERIES.encode())["id"]
-
-    def _treebank(self, size: int) -> tuple[Treebank, Treebank, str]:
-        data = self.inputs.gold_trees(size)
-        file = read_corpus(data)
-        assert file.gold is not None
-        request = {
-            "kind": "treebank",
-            "corpus_id": self.client.corpora.upload(data)["id"],
-            "alignment": "right",
-        }
-        trees = learn_treebank(file.words, "right", "auto", TreebankOptions(), Run()).treebank
-        return trees, file.gold, self.service.run_job(request)["treebank_id"]
 
     def _post(self, path: str, body: object) -> Work:
         content = body if isinstance(body, bytes) else orjson.dumps(body)
@@ -216,6 +201,26 @@ class Bench:
         path = self.service.folder / "input"
         path.write_bytes(data)
         return path
+
+
+_sentences = cache(sentences)
+
+
+@cache
+def _wide_grammar(bench: Bench, size: int) -> tuple[Grammar, str]:
+    data = bench.inputs.wide_grammar(size)
+    return read_grammar(data).grammar, bench.client.grammars.upload(data)["id"]
+
+
+@cache
+def _treebank(bench: Bench, size: int) -> tuple[Treebank, Treebank, str]:
+    """Right-branching trees, the gold ones, and the id of the former."""
+    data = bench.inputs.gold_trees(size)
+    file = read_corpus(data)
+    assert file.gold is not None
+    request = {"kind": "treebank", "corpus_id": bench.client.corpora.upload(data)["id"], "alignment": "right"}
+    trees = learn_treebank(file.words, "right", "auto", TreebankOptions(), Run()).treebank
+    return trees, file.gold, bench.service.run_job(request)["treebank_id"]
 
 
 def _drain(pieces: Iterable[bytes]) -> None:

@@ -5,16 +5,16 @@ import io
 import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 
 import orjson
 
 from engine.formats.grammars import read_nltk
+from engine.formats.strings import pack_strings
 from engine.formats.treebanks import write_treebank
 from engine.generate import random_words
-from engine.grammar import Body, Grammar, nonterminal, normalised, terminal
+from engine.grammar import Grammar
 from engine.parsing.parser import Parser
-from engine.words import Words
 
 QUERIES = """
 Query -> 'select' Columns 'from' Source [0.6] | 'select' Columns 'from' Source 'where' Test [0.4]
@@ -42,25 +42,22 @@ class Inputs:
     def labelled(self, count: int, language: str = QUERIES) -> Labelled:
         return _labelled(language, self.seed, count, 0.5)
 
-    def wide_grammar(self, rules: int) -> Grammar:
-        """Every rule is useful, and none is left-recursive."""
+    def wide_grammar(self, rules: int) -> bytes:
+        """As NLTK text. Every rule is useful, and none is left-recursive."""
         chance, heads = random.Random(self.seed), rules // 5
-        weighted: list[tuple[str, Body, float]] = []
+        lines = []
         for head in range(heads):
             following = [(head + 1) % heads, *chance.choices(range(heads), k=3)]
-            weighted.append((f"N{head}", (terminal(f"t{head % 50}"),), 4.0))
-            weighted += [
-                (f"N{head}", (terminal(f"t{at}"), nonterminal(f"N{next_}"), terminal(f"t{head % 50}")), 1.0)
-                for at, next_ in enumerate(following)
-            ]
-        return Grammar("N0", normalised(weighted))
+            lines.append(f"N{head} -> 't{head % 50}' [0.5]")
+            lines += (f"N{head} -> 't{at}' N{to} 't{head % 50}' [0.125]" for at, to in enumerate(following))
+        return as_lines(lines)
 
     def gold_trees(self, count: int) -> bytes:
-        trees = Parser(self.grammar).parse(Words.of(self.words(count), "whitespace")).trees
+        trees = Parser(self.grammar).parse(pack_strings(self.words(count), "whitespace")).trees
         return b"".join(write_treebank([trees], "brackets"))
 
 
-@lru_cache(4)
+@cache
 def _labelled(language: str, seed: int, count: int, share_changed: float) -> Labelled:
     """Words of the language, some of which have had a token replaced."""
     grammar, chance, words = read_nltk(language), random.Random(seed), []
@@ -70,7 +67,7 @@ def _labelled(language: str, seed: int, count: int, share_changed: float) -> Lab
             if chance.random() < share_changed:
                 tokens[chance.randrange(len(tokens))] = chance.choice(grammar.terminals)
             words.append(" ".join(tokens))
-    return list(zip(words, Parser(grammar).accepts(Words.of(words, "whitespace")).tolist(), strict=True))
+    return list(zip(words, Parser(grammar).accepts(pack_strings(words, "whitespace")).tolist(), strict=True))
 
 
 def as_lines(lines: Iterable[str]) -> bytes:
