@@ -9,24 +9,27 @@ Node = TypeVar("Node", bound=Hashable)
 
 def grounded(rules: Iterable[tuple[Node, Iterable[Node]]]) -> set[Node]:
     """The heads that have a rule whose body holds only such heads."""
+    found: set[Node] = set()
     heads: list[Node] = []
     missing: list[int] = []
     waiting: defaultdict[Node, list[int]] = defaultdict(list)
     for head, body in rules:
-        needed = set(body)
-        for node in needed:
-            waiting[node].append(len(heads))
-        heads.append(head)
-        missing.append(len(needed))
-    found: set[Node] = set()
-    agenda = [head for head, gaps in zip(heads, missing, strict=True) if not gaps]
-    while agenda:
-        if (node := agenda.pop()) not in found:
-            found.add(node)
-            for rule in waiting[node]:
-                missing[rule] -= 1
-                if not missing[rule]:
-                    agenda.append(heads[rule])
+        if head in found:
+            continue
+        if needed := set(body) - found:
+            for node in needed:
+                waiting[node].append(len(heads))
+            heads.append(head)
+            missing.append(len(needed))
+            continue
+        agenda = [head]
+        while agenda:
+            if (node := agenda.pop()) not in found:
+                found.add(node)
+                for rule in waiting.pop(node, ()):
+                    missing[rule] -= 1
+                    if not missing[rule]:
+                        agenda.append(heads[rule])
     return found
 
 

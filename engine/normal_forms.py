@@ -67,9 +67,7 @@ def without_left_recursion(grammar: Grammar) -> Grammar:
 
     This is the left-corner transform, applied to the left-recursive nonterminals alone (Moore, 2000).
     """
-    if grammar.is_probabilistic:
-        grammar = replace(grammar, rules=tuple(Rule(rule.head, rule.body) for rule in grammar.rules))
-    grammar = trim(grammar)
+    grammar = trim(grammar, probabilities=False)
     if not _left_cycles(grammar):
         return grammar
     grammar = _without_unit_cycles(without_empty_rules(grammar))

@@ -22,19 +22,22 @@ def nullable(grammar: Grammar) -> set[str]:
     return grounded((rule.head, _names(rule.body)) for rule in rules)
 
 
-def trim(grammar: Grammar) -> Grammar:
+def trim(grammar: Grammar, *, probabilities: bool = True) -> Grammar:
     """Without repeated rules and those that no derivation of a word uses; heads in order of first use."""
     useless = {nonterminal(name) for name in set(grammar.nonterminals) - productive(grammar)}
     order, seen, kept = [grammar.start], {nonterminal(grammar.start)}, []
     for head in order:
         for rule in grammar.rules_of[head]:
             if not useless or useless.isdisjoint(rule.body):
-                kept.append((head, rule.body, rule.probability or 1.0))
+                kept.append(rule)
                 for symbol in rule.body:
                     if not symbol.is_terminal and symbol not in seen:
                         seen.add(symbol)
                         order.append(symbol.name)
-    return with_rules(grammar, kept)
+    if probabilities and grammar.is_probabilistic:
+        return with_rules(grammar, ((head, body, weight or 0.0) for head, body, weight in kept))
+    plain = [Rule(head, body) for head, body, _ in kept] if grammar.is_probabilistic else kept
+    return replace(grammar, rules=tuple(dict.fromkeys(plain)))
 
 
 def with_rules(grammar: Grammar, weighted: Iterable[tuple[str, Body, float]]) -> Grammar:
@@ -73,5 +76,5 @@ def _textbook_names() -> Iterator[str]:
     yield from (f"X{number}" for number in count(1))
 
 
-def _names(body: Body) -> list[str]:
-    return [symbol.name for symbol in body if not symbol.is_terminal]
+def _names(body: Body) -> Iterator[str]:
+    return (symbol.name for symbol in body if not symbol.is_terminal)

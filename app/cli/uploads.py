@@ -78,7 +78,10 @@ def upload_corpus(file: str, name: str | None, as_json: bool, **reading: Any) ->
 @p.reading_text
 def import_grammar(file: str, name: str | None, as_json: bool, **reading: Any) -> None:
     """Store a grammar written as JSON or NLTK text, and print its id."""
-    grammar = p.connect().grammars.upload(p.opened(file), name=name or p.name_of(file), **reading)
+    grammars = p.connect().grammars
+    grammar = (grammars.upload if as_json else grammars.store)(
+        p.opened(file), name=name or p.name_of(file), **reading
+    )
     note(
         f"Read {counted(grammar['rule_count'], 'rule')}, starting from {grammar['start']}.", *grammar["notes"]
     )

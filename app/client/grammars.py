@@ -37,9 +37,20 @@ class Grammars(Resources[GrammarSummary]):
         encoding: str | None = None,
     ) -> GrammarDocument:
         """Import a file of JSON or NLTK text, or a dictionary with `start` and `rules`."""
-        query = {"name": name, "tokens": tokens, "encoding": encoding}
-        with as_body(orjson.dumps(dict(grammar)) if isinstance(grammar, Mapping) else grammar) as body:
-            return cast(GrammarDocument, self._http.json("POST", self._root, query, **body))
+        return cast(GrammarDocument, self._upload(grammar, name=name, tokens=tokens, encoding=encoding))
+
+    def store(
+        self,
+        grammar: File | Mapping[str, Any],
+        *,
+        name: str | None = None,
+        tokens: Tokens | None = None,
+        encoding: str | None = None,
+    ) -> GrammarSummary:
+        """As `upload`, but the rules are not sent back, which is quicker for a large grammar."""
+        return cast(
+            GrammarSummary, self._upload(grammar, name=name, tokens=tokens, encoding=encoding, rules=False)
+        )
 
     def get(self, ref: Ref, *, cnf: bool = False) -> GrammarDocument:
         """The grammar with its rules, in Chomsky normal form if `cnf`."""
@@ -150,6 +161,10 @@ class Grammars(Resources[GrammarSummary]):
             most_listed=most_listed,
         )
         return cast(WordScores, reply)
+
+    def _upload(self, grammar: File | Mapping[str, Any], **query: object) -> Any:
+        with as_body(orjson.dumps(dict(grammar)) if isinstance(grammar, Mapping) else grammar) as body:
+            return self._http.json("POST", self._root, query, **body)
 
     def _post(self, grammar: Ref, rest: str, **body: object) -> Any:
         return self._http.json("POST", self._path(grammar, rest), body=body)

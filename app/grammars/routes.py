@@ -15,6 +15,7 @@ from app.grammars.schemas import (
     GrammarQuery,
     GrammarRules,
     GrammarSummary,
+    GrammarUploadQuery,
     Inspection,
     InspectRequest,
     ParseLinesQuery,
@@ -26,7 +27,7 @@ from app.http.bodies import read_upload, upload_body
 from app.http.lookup import look_up
 from app.http.problems import documented
 from app.http.routing import BAD_BODY, ResourceId, Service, SvgResponse, examples, json_reply, resource_router
-from app.schemas import Page, UploadQuery
+from app.schemas import Page
 from app.storage.models import GrammarRow
 from app.storage.resources import describe, fetch, page, remove
 from engine.evaluate.words import WordScores
@@ -51,9 +52,15 @@ def _like(*values: object) -> Any:
     return Body(openapi_examples=examples(*values))
 
 
-@router.post("", status_code=201, response_model=GrammarDocument, responses=BAD_BODY, openapi_extra=_UPLOAD)
+@router.post(
+    "",
+    status_code=201,
+    response_model=GrammarDocument | GrammarSummary,
+    responses=BAD_BODY,
+    openapi_extra=_UPLOAD,
+)
 async def create_grammar(
-    context: Service, request: Request, query: Annotated[UploadQuery, Query()]
+    context: Service, request: Request, query: Annotated[GrammarUploadQuery, Query()]
 ) -> Response:
     """Upload a grammar as JSON or as NLTK text.
 
@@ -62,7 +69,10 @@ async def create_grammar(
     """
     files, options = await read_upload(request, query)
     row, grammar = await run_in_threadpool(service.import_grammar, context, files["file"], options)
-    reply = await run_in_threadpool(grammar_reply, row, grammar, GrammarFormatQuery())
+    if options.rules:
+        reply = await run_in_threadpool(grammar_reply, row, grammar, GrammarFormatQuery())
+    else:
+        reply = json_reply(GrammarSummary.model_validate(describe(row)).model_dump(mode="json"))
     reply.status_code, reply.headers["Location"] = 201, f"{router.prefix}/{row.id}"
     return reply
 

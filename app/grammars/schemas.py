@@ -2,7 +2,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from app.schemas import Body, Id, PageQuery, QueryString, Seed, Stored, Tokens, Word, WordList
+from app.schemas import Body, Id, PageQuery, QueryString, Seed, Stored, Tokens, UploadQuery, Word, WordList
 from engine.formats.grammars import GrammarFormat
 
 Splitting = Annotated[
@@ -55,6 +55,10 @@ class GrammarDocument(GrammarSummary):
 
 class GrammarQuery(PageQuery):
     job_id: Id | None = None
+
+
+class GrammarUploadQuery(UploadQuery):
+    rules: bool = Field(default=True, description="Repeat the rules in the reply.")
 
 
 class GrammarFormatQuery(QueryString):

@@ -147,10 +147,15 @@ class Bench:
             ["evaluate", "treebank", id],
         )
 
-    def import_grammar(self, size: int) -> Case:
+    def import_grammar(self, size: int, rules: bool) -> Case:
         data = self.inputs.wide_grammar(size)
-        # The reply holds the grammar as JSON.
-        return self._upload(data, lambda text: grammar_to_json(read_grammar(text).grammar), "grammars", None)
+        grammars = self.client.grammars
+        return Case(
+            lambda: grammar_to_json(read_grammar(data).grammar) if rules else read_grammar(data),
+            self._post(f"/v1/grammars?rules={rules}", data),
+            lambda: grammars.upload(data) if rules else grammars.store(data),
+            ["import", self._file(data), *["--json"] * rules],
+        )
 
     def export_grammar(self, size: int, format: GrammarFormat, cnf: bool = False) -> Case:
         grammar, id = _wide_grammar(self, size)
@@ -170,14 +175,12 @@ class Bench:
             ["download", "treebank", id, "--format", format],
         )
 
-    def _upload(
-        self, data: bytes, read: Callable[[bytes], object], collection: str, noun: str | None
-    ) -> Case:
+    def _upload(self, data: bytes, read: Callable[[bytes], object], collection: str, noun: str) -> Case:
         return Case(
             lambda: read(data),
             self._post(f"/v1/{collection}", data),
             lambda: getattr(self.client, collection).upload(data),
-            ["upload", noun, self._file(data)] if noun else ["import", self._file(data)],
+            ["upload", noun, self._file(data)],
         )
 
     def _queries(self) -> tuple[Parser, str]:
@@ -269,7 +272,10 @@ def features(bench: Bench) -> Iterator[Feature]:
         yield Feature(f"Generate, {mode}", 10, 10_000, partial(bench.generate, mode=mode))
     yield Feature("Evaluate a grammar", 100, 100_000, bench.evaluate_grammar)
     yield Feature("Evaluate a treebank", 100, 20_000, bench.evaluate_treebank)
-    yield Feature("Import a grammar", 10, 10_000, bench.import_grammar)
+    yield Feature("Import a grammar", 10, 15_000, partial(bench.import_grammar, rules=False))
+    yield Feature(
+        "Import a grammar, and get its rules", 10, 15_000, partial(bench.import_grammar, rules=True)
+    )
     for format in get_args(GrammarFormat):
         yield Feature(f"Export a grammar, {format}", 10, 5_000, partial(bench.export_grammar, format=format))
     yield Feature("Export a grammar, CNF", 10, 5_000, partial(bench.export_grammar, format="nltk", cnf=True))

@@ -62,7 +62,7 @@ def read_nltk(text: str, notes: list[str] | None = None) -> Grammar:
         opening = _HEAD.match(line)
         if not opening or not (head := opening[1] or head):
             raise InputError(f"expected a rule such as S -> 'a' S 'b', not {shown(line)}", line=number)
-        for rule in _alternatives(head, line[opening.end() :], number, symbol_of):
+        for rule in _alternatives(symbol_of(head).name, line[opening.end() :], number, symbol_of):
             found.append((number, rule))
     if not found:
         raise InputError("the grammar has no rules")

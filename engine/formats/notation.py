@@ -70,7 +70,7 @@ def as_text_grammar(grammar: Grammar, tokenisation: Tokenisation) -> tuple[Gramm
 
     It has no useless rules, and unless tokens are characters, a space between them.
     """
-    grammar = trim(grammar)
+    grammar = trim(grammar, probabilities=False)
     if not grammar.rules:
         raise ExportError(f"{grammar.start} derives no word, and this format cannot hold an empty language")
     tokens = [token for token in grammar.terminals if not (grammar.open_vocabulary and is_stand_in(token))]

@@ -61,6 +61,8 @@ def test_a_grammar_comes_back_from_its_own_export(client, anbn, tmp_path):
     assert max(len(rule["body"]) for rule in normal["rules"]) == 2
     assert client.grammars.parse(normal, ["aabb"])[0]["log_probability"] == pytest.approx(math.log(0.25))
     assert client.grammars.upload(anbn)["rules"] == anbn["rules"]
+    stored = client.grammars.store(anbn)
+    assert stored == client.grammars.summary(stored)
 
 
 @pytest.mark.parametrize("way", ["path", "bytes", "open file"])
