@@ -32,6 +32,9 @@ def celery_app(settings: Settings) -> Celery:
     else:
         app.conf.broker_url = settings.broker_url.get_secret_value()
         app.conf.broker_transport_options = {
+            # An acknowledgement that failed to reach Redis would hold its place in the worker for good, and
+            # the sweeper announces lost tasks again anyway.
+            "ack_emulation": False,
             "max_retries": 0,
             "socket_timeout": 2,
             "socket_connect_timeout": 2,

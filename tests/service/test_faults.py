@@ -3,6 +3,7 @@ import os
 import signal
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 from benchmarks.faults import STACKS, fault_run
@@ -61,3 +62,32 @@ def test_outages_are_named_lose_no_job_and_show_no_secret(distributed, refused):
         *(urlsplit(each.url).password for each in (distributed.postgres, distributed.redis)),
     ):
         assert secret not in seen
+
+
+def test_a_worker_that_was_full_when_redis_died_takes_tasks_again(installed):
+    with installed(running_service(redis=True, workers=1, concurrency=1)) as service:
+        id = service.call("POST", "/v1/jobs", json=endless_job())["id"]
+        wait_until(lambda: service.call("GET", f"/v1/jobs/{id}")["status"] == "running")
+        service.redis.program.kill()
+        assert service.wait_for(service.call("POST", f"/v1/jobs/{id}/cancel"))["status"] == "cancelled"
+        wait_until(lambda: "broker" in service.programs["worker-1"].log.read_text(), 10)
+        service.redis.start()
+        job = service.call("POST", "/v1/jobs", json=grammar_job(), headers={"Prefer": "wait=30"})
+    assert job["status"] == "succeeded"
+
+
+def test_a_new_pool_child_does_not_hold_the_workers_connection_to_redis(distributed):
+    worker, port = (
+        psutil.Process(distributed.programs["worker-1"].process.pid),
+        urlsplit(distributed.redis.url).port,
+    )
+    distributed.run_job(grammar_job())
+    old = worker.children()
+    old[0].kill()
+    child = wait_until(lambda: [each for each in worker.children() if each not in old and each.nice()])[0]
+
+    def connections(process):
+        return [each for each in process.net_connections() if each.raddr and each.raddr.port == port]
+
+    assert connections(worker)
+    assert not connections(child)
