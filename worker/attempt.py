@@ -22,6 +22,8 @@ _WATCH_S, _REPORT_S, _SAVE_S = 0.05, 0.2, 0.4
 # How long work may go on after it was told to stop, or after its time limit, before its process is ended.
 _STOP_GRACE_S, _TIME_GRACE_S, _TIME_GRACE_SHARE = 3.0, 15.0, 0.1
 _DATABASE_PATIENCE_S = 60
+# Measuring a search's helping processes takes some milliseconds.
+_TICKS_A_CENSUS = 20
 
 
 class Attempt:
@@ -95,7 +97,9 @@ class Attempt:
     def _watch(self) -> None:
         """Enforce the limits. This thread stays off the database, where it could be kept waiting."""
         process, settings, wanted_at = psutil.Process(), self.context.settings, time.monotonic()
+        helpers = tick = 0
         while not self._done.wait(_WATCH_S):
+            tick += 1
             if self._is_leaving():
                 self._stop.set()
             if not self._stop.is_set():
@@ -104,7 +108,9 @@ class Attempt:
                 self._abandon(Outcome("cancelled"))
             if self.run.seconds_left < -_TIME_GRACE_S - _TIME_GRACE_SHARE * self.run.time_limit_s:
                 self._abandon(Outcome("succeeded"))
-            if (megabytes := process.memory_info().rss / 2**20) > settings.max_job_memory_mb:
+            if tick % _TICKS_A_CENSUS == 0:
+                helpers = _helpers_bytes(process)
+            if (megabytes := (process.memory_info().rss + helpers) / 2**20) > settings.max_job_memory_mb:
                 excess = settings.excess("max_job_memory_mb", megabytes, "the job took {} MB of memory")
                 self._abandon(failure("memory_limit", str(excess)))
 
@@ -143,3 +149,12 @@ class Attempt:
                     self.log.exception("the best grammar so far could not be saved")
                     saved = best
             pause = max(_SAVE_S, 9 * (time.thread_time() - began))
+
+
+def _helpers_bytes(process: psutil.Process) -> int:
+    """The memory that its children do not share with it."""
+    total = 0
+    for child in process.children():
+        with suppress(psutil.Error):
+            total += child.memory_full_info().uss
+    return total

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import psutil
 from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning, WorkerLostError
 from celery.worker.request import Request
@@ -54,7 +55,7 @@ def run_worker(settings: Settings) -> int:
     app.steps["consumer"].add(_presence(database, settings, name))
     # Any listener to this signal keeps Celery from setting up logging in its own way.
     signals.setup_logging.connect(lambda **_: None, weak=False)
-    signals.worker_process_init.connect(lambda **_: os.nice(_NICENESS), weak=False)
+    signals.worker_process_init.connect(_prepare_child, weak=False)
     signals.worker_shutting_down.connect(lambda **_: setattr(leaving, "value", True), weak=False)
     worker = app.Worker(
         hostname=name,
@@ -67,6 +68,16 @@ def run_worker(settings: Settings) -> int:
     )
     worker.start()
     return int(worker.exitcode or 0)
+
+
+def _prepare_child(**_: object) -> None:
+    # A socket stays in the main process's epoll while any copy is open, and a dead one makes that loop spin.
+    with open(os.devnull) as nothing:  # noqa: PTH123
+        for inherited in psutil.Process().net_connections("tcp"):
+            os.dup2(nothing.fileno(), inherited.fd)
+    # A search forks helpers, which a daemon may not. They end when it does.
+    multiprocessing.current_process().daemon = False
+    os.nice(_NICENESS)
 
 
 def _holder(worker_name: str, child_pid: int, message_id: str) -> str:

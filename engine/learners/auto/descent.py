@@ -52,7 +52,7 @@ class Descent:
         """Make a move that costs a little, and descend by the moves that it opens."""
         for move in nsmallest(self.detours, self._near_misses, key=self._near_misses.__getitem__):
             del self._near_misses[move]
-            aside = self._try(move, best, words, caution, best.cost(caution) + _LONGEST_DETOUR)
+            aside = self.evidence.appraise(move, best, words, caution, best.cost(caution) + _LONGEST_DETOUR)
             if aside is None or aside.rules.keys() <= best.rules.keys():
                 continue
             if (aside := self.evidence.checked(aside, words)) is None:
@@ -83,9 +83,8 @@ class Descent:
         due, cost = list(filter(self._is_due, dict.fromkeys(proposed))), best.cost(caution)
         bound = cost + (_LONGEST_DETOUR if self.detours else -_LEAST_GAIN)
         gains = []
-        for move, scored in zip(
-            due, self.evidence.appraise_all(due, best, words, caution, bound), strict=True
-        ):
+        for move in due:
+            scored = self.evidence.appraise(move, best, words, caution, bound)
             if scored and scored.cost(caution) < cost - _LEAST_GAIN:
                 gains.append((cost - scored.cost(caution), move, scored))
                 continue
@@ -103,16 +102,13 @@ class Descent:
                     self._resting.pop(str(subjects[0]), None)
                 continue
             if better:
-                scored = self._try(move, better, words, caution, cost - _LEAST_GAIN)
+                scored = self.evidence.appraise(move, better, words, caution, cost - _LEAST_GAIN)
             scored = scored and self.evidence.checked(scored, words)
             if scored is None or scored.cost(caution) > cost - _LEAST_GAIN:
                 self._rest(move)
             elif not better or cost - scored.cost(caution) >= gain / 2:
                 better, cost, least = scored, scored.cost(caution), max(least, gain / 4)
         return better
-
-    def _try(self, move: Move, best: Scored, words: Texts, caution: float, bound: float) -> Scored | None:
-        return self.evidence.appraise_all([move], best, words, caution, bound)[0]
 
     def _is_due(self, move: Move | str) -> bool:
         return self._resting.get(move, (0, 0))[0] <= self._round

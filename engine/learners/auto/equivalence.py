@@ -87,7 +87,7 @@ class _Twin(Evidence):
 
     def __init__(self, evidence: Evidence, rules: Rules, members: list[str]) -> None:
         outside = compress(evidence.negatives, ~evidence.accepts(rules, evidence.packed_negatives))
-        super().__init__(members, list(outside), evidence.start, evidence.run, evidence.pool)
+        super().__init__(members, list(outside), evidence.start, evidence.run)
         self._rules = rules
 
     def witness(self, rule: str) -> list[str]:
@@ -103,5 +103,6 @@ class _Twin(Evidence):
         words = probes(self, rules)
         for stray in compress(words, ~self.accepts(self._rules, packed(words))):
             self.admit([], [stray])
-            return self.guard_with(stray)
+            self.guard_with(stray)
+            return stray
         return None

@@ -2,8 +2,6 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Sequence
-from concurrent.futures import Executor
 from itertools import compress
 from typing import NamedTuple
 
@@ -24,8 +22,6 @@ _CALL_STEPS = 2000
 _TIDYING_GAIN = 15.0
 _MOST_GUARDS = 24
 _FULL_WEIGHT_WORDS = 500
-# With fewer, a fit is over before another thread has woken.
-_TOKENS_WORTH_SHARING = 1500
 _NO_WORDS = packed([])
 
 
@@ -53,15 +49,13 @@ class Evidence:
     Work is counted in steps and not in seconds, so that a search takes the same course on any machine.
     """
 
-    def __init__(
-        self, positives: list[str], negatives: list[str], start: str, run: Run, pool: Executor | None = None
-    ) -> None:
-        self.start, self.run, self.pool = start, run, pool
+    def __init__(self, positives: list[str], negatives: list[str], start: str, run: Run) -> None:
+        self.start, self.run = start, run
         self.positives: list[str] = []
         self.negatives: list[str] = []
         self.fine, self.steps, self.step_limit = math.inf, 0, math.inf
         # The negatives that vetoed last will most likely veto next, so every fit tries them first.
-        self._guards: list[str] = []
+        self.guards: list[str] = []
         self._packed_guards = _NO_WORDS
         self.admit(positives, negatives)
 
@@ -73,7 +67,7 @@ class Evidence:
     def restore(self, negatives: list[str]) -> None:
         """Go back to an earlier list of negative words."""
         self.negatives, self.packed_negatives = negatives, packed(negatives)
-        self._guards, self._packed_guards = [], _NO_WORDS
+        self.guards, self._packed_guards = [], _NO_WORDS
 
     def spend(self, steps: int) -> None:
         self.steps += steps + _CALL_STEPS
@@ -83,9 +77,9 @@ class Evidence:
             raise Spent
 
     def accepts(self, rules: Rules, words: Texts) -> Bools:
-        verdicts, steps = self._judge(rules, words)
-        self.spend(steps)
-        return verdicts
+        forest = parse(build_trie(encoded(rules), ord(self.start)), words, JUDGE, own_room())
+        self.spend(forest.steps)
+        return forest.roots != NONE
 
     def derives(self, rules: Rules, head: str, form: str) -> bool:
         """Whether `head` derives a string of the rules' own terminals and nonterminals."""
@@ -96,17 +90,17 @@ class Evidence:
     def accepted_negative(self, rules: Rules) -> str | None:
         """One that the rules derive. If they are too ambiguous to judge, any."""
         trie = build_trie(encoded(rules), ord(self.start))
-        for words, texts in ((self._packed_guards, self._guards), (self.packed_negatives, self.negatives)):
+        for words, texts in ((self._packed_guards, self.guards), (self.packed_negatives, self.negatives)):
             forest = parse(trie, words, REFUTE, own_room())
             self.spend(forest.steps)
             if texts and not forest.whole:
-                return self.guard_with(texts[int(np.argmax(forest.roots))])
+                self.guard_with(negative := texts[int(np.argmax(forest.roots))])
+                return negative
         return None
 
-    def guard_with(self, negative: str) -> str:
-        self._guards = list(dict.fromkeys([negative, *self._guards]))[:_MOST_GUARDS]
-        self._packed_guards = packed(self._guards)
-        return negative
+    def guard_with(self, *negatives: str) -> None:
+        self.guards = list(dict.fromkeys([*negatives, *self.guards]))[:_MOST_GUARDS]
+        self._packed_guards = packed(self.guards)
 
     def mistakes(self, rules: Rules) -> float:
         """How many negative words the rules derive. Under an infinite fine, none or infinitely many."""
@@ -134,8 +128,7 @@ class Evidence:
 
     def score(self, rules: Rules, words: Texts, caution: float = 1.0) -> Scored | None:
         """The rules refitted, tidied and checked, unless they reject one of the words or are vetoed."""
-        scored, steps = self._appraise(rules, words, _NO_WORDS, caution, math.inf)
-        self.spend(steps)
+        scored = self._fitted(rules, words, _NO_WORDS, caution, math.inf)
         return scored and self.checked(scored, words)
 
     def checked(self, scored: Scored, words: Texts) -> Scored | None:
@@ -152,53 +145,37 @@ class Evidence:
         penalty = len(offenders) * self.fine * share * data_weight(count)
         return scored._replace(penalty=penalty, offenders=packed(offenders))
 
-    def appraise_all(
-        self, moves: Sequence[Move], base: Scored, words: Texts, caution: float, bound: float
-    ) -> list[Scored | None]:
-        """The outcome of each move, if it costs less than `bound`, worked out on the run's threads.
+    def appraise(self, move: Move, base: Scored, words: Texts, caution: float, bound: float) -> Scored | None:
+        """The outcome of the move, if it costs less than `bound`.
 
         Only the guards, or the base's offenders, are consulted: an outcome holds once it is `checked`.
         """
+        if not (rules := apply(move, base.rules)):
+            return None
         guards = self._packed_guards if self.fine == math.inf else _NO_WORDS
+        scored = self._fitted(rules, words, guards, caution, bound)
+        if scored is None or not base.penalty:
+            return scored
+        still_derived = float(self.accepts(scored.rules, base.offenders).mean())
+        scored = scored._replace(penalty=base.penalty * still_derived)
+        return scored if scored.cost(caution) < bound else None
 
-        def appraise(move: Move) -> tuple[Scored | None, int]:
-            if self.run.should_stop() or not (rules := apply(move, base.rules)):
-                return None, 0
-            scored, steps = self._appraise(rules, words, guards, caution, bound)
-            if scored is None or not base.penalty:
-                return scored, steps
-            verdicts, more = self._judge(scored.rules, base.offenders)
-            scored = scored._replace(penalty=base.penalty * float(verdicts.mean()))
-            return scored if scored.cost(caution) < bound else None, steps + more
-
-        # Slices keep an attempt from running far past its allowance.
-        outcomes: list[Scored | None] = []
-        for first in range(0, len(moves), 64):
-            some = moves[first : first + 64]
-            shared = self.pool and len(some) > 1 and len(words.codes) >= _TOKENS_WORTH_SHARING
-            results = list(self.pool.map(appraise, some) if self.pool and shared else map(appraise, some))
-            self.spend(sum(steps for _, steps in results))
-            outcomes += (scored for scored, _ in results)
-        return outcomes
-
-    def _judge(self, rules: Rules, words: Texts) -> tuple[Bools, int]:
-        forest = parse(build_trie(encoded(rules), ord(self.start)), words, JUDGE, own_room())
-        return forest.roots != NONE, forest.steps
-
-    def _appraise(
+    def _fitted(
         self, rules: Rules, words: Texts, guards: Texts, caution: float, bound: float
-    ) -> tuple[Scored | None, int]:
+    ) -> Scored | None:
         counts, slack, weight = counts_of(rules), bound + _TIDYING_GAIN, data_weight(len(words.offsets) - 1)
         own, data, steps = fit(
             encoded(rules), counts, ord(self.start), words, guards, caution * weight, slack, own_room()
         )
+        self.spend(steps)
         data *= weight
         if not own + caution * data < slack:
-            return None, steps + _CALL_STEPS
+            return None
+        self.steps += _CALL_STEPS
         used = {rule: count for rule, count in zip(rules, counts.tolist(), strict=True) if count > 0}
         if (tidied := tidy(used, self.start)) is not used:
             own = self.cost_of(tidied)
-        return Scored(tidied, own, data) if own + caution * data < bound else None, steps + 2 * _CALL_STEPS
+        return Scored(tidied, own, data) if own + caution * data < bound else None
 
 
 def data_weight(words: int) -> float:

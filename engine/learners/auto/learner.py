@@ -1,7 +1,6 @@
 """The default learner, from a sample to a grammar: docs/algorithms/auto-grammar.md describes the method."""
 
 import math
-from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,6 +16,7 @@ from engine.learners.auto.relaxation import relaxed_rules
 from engine.learners.auto.rules import Rules, from_grammar
 from engine.learners.auto.short_words import presumed_negatives
 from engine.learners.auto.whole_sample import LONGEST_WORD, WholeSample
+from engine.learners.lookahead import Lookahead
 from engine.learners.options import Options, option
 from engine.learners.run import Run, Search, Stopped
 from engine.sample import Sample
@@ -36,8 +36,8 @@ class AutoOptions(Options):
 def learn(sample: Sample, options: AutoOptions, run: Run, start_from: Grammar | None = None) -> Search:
     """The grammar under which the sample, which is in canonical order, has the shortest description found."""
     whole = WholeSample(sample, options.allow_noise)
-    with ThreadPoolExecutor(run.threads) as pool:
-        learning = _Learning(whole, run, pool if run.threads > 1 else None)
+    with Lookahead(run) as lookahead:
+        learning = _Learning(whole, run, lookahead)
         settled = learning.search(from_grammar(start_from, whole.alphabet) if start_from else {})
     figures = {"attempts": learning.portfolio.attempts, "steps": learning.evidence.steps}
     return Search(whole.finished(learning.held), settled, figures)
@@ -56,12 +56,12 @@ def warm_up() -> None:
 class _Learning:
     """The stages of one run, and the rules that it would answer with if it were stopped now."""
 
-    def __init__(self, whole: WholeSample, run: Run, pool: Executor | None) -> None:
+    def __init__(self, whole: WholeSample, run: Run, lookahead: Lookahead) -> None:
         self.whole, self.run = whole, run
-        self.evidence = Evidence(*whole.representatives(), whole.start, run, pool)
+        self.evidence = Evidence(*whole.representatives(), whole.start, run)
         if whole.noisy:
             self.evidence.fine = noise.FINE
-        self.portfolio = Portfolio(self.evidence, run.seed, self._audit)
+        self.portfolio = Portfolio(self.evidence, lookahead, self._audit)
         self.held: Rules = {}
         self._motifs: Rules = {}
         self._motifs_cost = 0.0

@@ -1,6 +1,7 @@
 """Where attempts begin: from nothing, from a trained dense grammar, or from a damaged copy of a good one."""
 
 from dataclasses import replace
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from engine.learners.auto.proposals import likely_moves, other_moves
 from engine.learners.auto.relaxation import relaxed_rules
 from engine.learners.auto.rules import Rules
 from engine.learners.auto.twins import without_twins
+from engine.learners.lookahead import Task
+from engine.learners.run import Run
 
 _RELAXED_WORDS, _LONGEST_RELAXED, _LARGEST_RELAXED_ALPHABET = 250, 40, 200
 # Rough grammars are very ambiguous, so their descents see few words.
@@ -23,6 +26,12 @@ class Plan(NamedTuple):
     rules: Rules
     manner: Manner
     order: list[str]
+
+
+class Trained(NamedTuple):
+    rules: Rules
+    likelihood: float
+    steps: int
 
 
 def opening(evidence: Evidence, rules: Rules) -> Plan:
@@ -82,16 +91,24 @@ def relaxable(evidence: Evidence) -> list[str]:
     return [word for word in evidence.positives if 1 < len(word) <= _LONGEST_RELAXED][:_RELAXED_WORDS]
 
 
-def relaxed(evidence: Evidence, random: Random) -> Plan:
+def trainings(evidence: Evidence, random: Random) -> list[Task[Trained]]:
+    """Of a few dense grammars of one size."""
     words, joins = relaxable(evidence), random.choice((32, 32, 40))
     squares = sum(len(word) ** 2 for word in words) / len(words)
-    updates = int(min(7 * len(words), 1200, _RELAXING_WORK / (squares * joins**2)))
-    # Training is cheaper than the descent that follows, and its likelihood foretells how that will go.
-    trained = (
-        relaxed_rules(words, evidence.start, joins, max(updates, 100), random.getrandbits(32), evidence.spend)
+    updates = max(int(min(7 * len(words), 1200, _RELAXING_WORK / (squares * joins**2))), 100)
+    return [
+        partial(_train, words, evidence.start, joins, updates, random.getrandbits(32))
         for _ in range(_TRAININGS)
-    )
-    rules, _ = max(trained, key=lambda each: each[1])
+    ]
+
+
+def _train(words: list[str], start: str, joins: int, updates: int, seed: int, run: Run) -> Trained:
+    account = Evidence([], [], start, run)
+    return Trained(*relaxed_rules(words, start, joins, updates, seed, account.spend), account.steps)
+
+
+def relaxed(evidence: Evidence, rules: Rules) -> Plan:
+    """From the rules that a trained dense grammar uses."""
     return Plan(
         without_twins(rules),
         Manner(caution=2.5, horizon=_ROUGH_WORDS, most_words=_ROUGH_WORDS),

@@ -1,18 +1,23 @@
-"""The outer search: attempts of several kinds, which share the work until none improves the best grammar."""
+"""The outer search: attempts of several kinds, which share the work until none improves the best grammar.
+
+A few attempts of each kind are planned before their turn, so that other cores can begin on them.
+"""
 
 import math
-from collections import Counter
+from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import compress
+from dataclasses import dataclass, field
+from functools import partial
 from random import Random
+from typing import Any
 
 from engine.learners.auto import plans
+from engine.learners.auto.attempt import Attempt, Outcome, completed
 from engine.learners.auto.equivalence import same_language
-from engine.learners.auto.evidence import Evidence, Scored, Spent
-from engine.learners.auto.growth import grow, retreat
-from engine.learners.auto.noise import scored_with_exceptions
-from engine.learners.auto.plans import Plan
-from engine.learners.auto.rules import Rules, with_listed, with_own_start
+from engine.learners.auto.evidence import Evidence, Scored
+from engine.learners.auto.plans import Plan, Trained
+from engine.learners.auto.rules import Rules, with_own_start
+from engine.learners.lookahead import Lookahead, Task
 
 _FIRST_ALLOWANCE = 6e7
 _REAL_GAIN, _LEAST_GAIN = 1.0, 0.1
@@ -25,146 +30,202 @@ _ROUGH_FINE, _ROUGH_REVISIONS, _FEW_MISTAKES = 3.0, 3, 0.12
 # Easy samples settle in fewer steps than this, and so never pay for an automaton or a dense grammar.
 _EASY = 8e6
 _RELAXING_WAIT = 4e8
+# Enough short attempts to keep another core busy through a long one.
+_AHEAD = 12
+
+
+@dataclass(eq=False)
+class _Kind:
+    """`worked` is the steps that it has had, over its share, and `last_turn` what its last turn added."""
+
+    take_turn: Callable[[], bool]
+    worked: float = 0.0
+    last_turn: float = 0.0
+    planned: deque[Attempt] = field(default_factory=deque)
 
 
 class Portfolio:
     """`best` derives every positive word of the evidence, if need be by listing it.
 
-    `plainest` is the smallest grammar seen for its language, and `latest` is whatever is being worked on.
+    `plainest` is the smallest grammar seen for its language, and `latest` is whatever was worked on last.
     `audit` tries rules on the whole sample, and is true if it has added to the evidence.
     """
 
-    def __init__(self, evidence: Evidence, seed: int, audit: Callable[[Rules], bool]) -> None:
-        self.evidence, self.random, self._audit = evidence, Random(seed), audit
+    def __init__(self, evidence: Evidence, lookahead: Lookahead, audit: Callable[[Rules], bool]) -> None:
+        self.evidence, self._lookahead, self._audit = evidence, lookahead, audit
         self.best: Scored | None = None
         self.plainest: Rules = {}
         self.latest: Rules = {}
         self.attempts = 0
-        self._fine, self._allowance = evidence.fine, _FIRST_ALLOWANCE
+        self._random, self._allowance = Random(evidence.run.seed), _FIRST_ALLOWANCE
         self._idle = self._improved_at = self._agreements = self._rough_idle = 0
         self._polished = self._cut_short = False
+        self._fresh, self._revised = _Kind(self._afresh), _Kind(self._revise)
+        self._relaxed = _Kind(self._relax, 5 * _EASY if plans.relaxable(evidence) else math.inf)
+        self._kinds = [self._fresh, self._revised, self._relaxed]
+        self._trainings: deque[Task[Trained]] = deque()
         # The best grammar descended from the last dense one. It may derive some negative words.
         self._rough: Scored | None = None
 
     def improvements(self, first: Rules, automaton: Callable[[], Rules]) -> Iterator[Rules]:
         """The plainest rules, each time that they change, until the search has settled."""
         evidence = self.evidence
-        worked = {self._afresh: 0.0, self._revise: 0.0}
-        automaton_untried = self._fine == math.inf
-        if plans.relaxable(evidence):
-            worked[self._relax] = 5 * _EASY
-        if self._consider(self._attempt(plans.opening(evidence, first), self._fine), independent=False):
+        automaton_untried = evidence.fine == math.inf
+        self._plan_ahead()
+        if self._consider(self._mend(first), independent=False):
             yield self.plainest
         while not self._settled():
             if automaton_untried and evidence.steps > _EASY:
                 automaton_untried = False
                 if self._regular(automaton()):
                     yield self.plainest
-            # Training a dense grammar is slow, so it waits unless the other kinds have lost their way.
-            waits = {self._relax: 0.0 if self._lost() else _RELAXING_WAIT}
-            kind, before = min(worked, key=lambda each: worked[each] + waits.get(each, 0)), evidence.steps
-            if kind():
+            self._plan_ahead()
+            kind, before = min(self._kinds, key=self._due), evidence.steps
+            if kind.take_turn():
                 yield self.plainest
-            worked[kind] += (evidence.steps - before) / self._share(kind)
+            kind.last_turn = (evidence.steps - before) / self._share(kind)
+            kind.worked += kind.last_turn
+        self._drop_plans()
 
     def without(self, words: list[str], at_stake: float) -> Rules | None:
         """Rules like the best that reject these words too, if they cost no more than `at_stake` extra."""
         evidence, negatives = self.evidence, self.evidence.negatives
         evidence.admit([], words)
         # A new start can leave the words out, while the old one keeps them for use inside other words.
-        scored = self._attempt(
-            plans.opening(evidence, with_own_start(self.plainest, evidence.start)), self._fine
-        )
+        scored = self._mend(with_own_start(self.plainest, evidence.start))
         evidence.restore(negatives)
         before = self._completed(self.plainest)
         if scored and before and scored.cost() < before.cost() + at_stake and not self._faulted(scored.rules):
             return scored.rules
         return None
 
-    def _share(self, kind: Callable[[], bool]) -> float:
+    def _share(self, kind: _Kind) -> float:
         """The part of the work that a kind of attempt is due, relative to the others."""
         lost = self._lost()
-        return (1.0 if lost else 0.1) if kind == self._relax else (0.12 if lost else 0.3)
+        return (1.0 if lost else 0.1) if kind is self._relaxed else (0.12 if lost else 0.3)
+
+    def _due(self, kind: _Kind) -> float:
+        """Training a dense grammar is slow, so it waits unless the other kinds have lost their way."""
+        return kind.worked + _RELAXING_WAIT * (kind is self._relaxed and not self._lost())
 
     def _afresh(self) -> bool:
-        return self._consider(
-            self._attempt(plans.fresh(self.evidence, self.random), self._fine), independent=True
-        )
+        return self._consider(self._carry_out(self._fresh.planned.popleft()), independent=True)
 
     def _revise(self) -> bool:
-        if self.best is None:
+        if not self._revised.planned:
             return self._afresh()
-        if self._polished:
-            plan = plans.revision(self.evidence, self.best.rules, self.random)
-        else:
-            plan, self._polished = plans.polish(self.evidence, self.best.rules), True
-        return self._consider(self._attempt(plan, self._fine), independent=False)
+        self._polished = True
+        return self._consider(self._carry_out(self._revised.planned.popleft()), independent=False)
 
     def _regular(self, rules: Rules) -> bool:
         """An automaton is worth a descent if it is much smaller than the sample and rivals the best."""
         scored = self._completed(rules) if 0 < 3 * len(rules) < len(self.evidence.positives) else None
         if scored is None or (self.best and scored.cost() > self.best.cost() + scored.grammar_cost / 2):
             return False
-        return self._consider(
-            self._attempt(plans.opening(self.evidence, rules), self._fine), independent=True
-        )
+        return self._consider(self._mend(rules), independent=True)
 
     def _relax(self) -> bool:
         """A dense grammar is too general, and a veto would tear it apart, so it is narrowed under fines."""
-        evidence, rough = self.evidence, self._rough
-        if rough and self._rough_idle < _ROUGH_REVISIONS:
-            plan = plans.rough_revision(evidence, rough.rules, self.random)
-        else:
-            plan, rough = plans.relaxed(evidence, self.random), None
-        scored = self._attempt(plan, min(self._fine, _ROUGH_FINE))
+        evidence, revisions = self.evidence, self._relaxed.planned
+        rough = self._rough if revisions else None
+        scored = self._carry_out(revisions.popleft() if revisions else self._from_dense())
         self._rough_idle += 1
         if scored is None or (rough and scored.cost() > rough.cost() - _REAL_GAIN):
             return False
         if rough is None or scored.cost() < rough.cost() - rough.penalty / 5:
             self._rough_idle = 0
         self._rough = scored
+        revisions.clear()
         if self.best and scored.cost() > self.best.cost() + _HOPELESS_GAP:
             self._rough_idle = _ROUGH_REVISIONS
         elif (
             len(scored.offenders.offsets) - 1 <= _FEW_MISTAKES * len(evidence.negatives)
-            or self._fine < math.inf
+            or evidence.fine < math.inf
         ):
-            return self._consider(
-                self._attempt(plans.opening(evidence, scored.rules), self._fine), independent=False
-            )
+            self._plan_ahead()
+            return self._consider(self._mend(scored.rules), independent=False)
         return False
 
-    def _attempt(self, plan: Plan, fine: float) -> Scored | None:
-        evidence, (rules, manner, order) = self.evidence, plan
-        evidence.fine, self.attempts = fine, self.attempts + 1
-        rules = retreat(evidence, rules) if fine == math.inf else rules
-        # An attempt that has grown far past the best grammar has gone wrong, and would only get slower.
-        widest = 2 * self.best.grammar_cost + 400 if self.best and not rules else math.inf
-        evidence.step_limit = evidence.steps + self._allowance * (1 if fine == self._fine else 1.5)
-        try:
-            for rules in grow(evidence, rules, manner, order):  # noqa: B020
-                self.latest = rules if fine == self._fine else self.latest
-                if evidence.cost_of(rules) > widest + 30 * manner.batch * len(order[0]) ** 0.5:
-                    break
-        except Spent:
+    def _from_dense(self) -> Attempt:
+        """Training is cheaper than the descent that follows, and its likelihood foretells how that goes."""
+        trained = []
+        while self._trainings:
+            trained.append(self._lookahead.result(self._trainings.popleft(), self._upcoming()))
+            self.evidence.spend(trained[-1].steps)
+        rules = max(trained, key=lambda each: each.likelihood).rules
+        return self._attempt(partial(plans.relaxed, rules=rules), rough=True)
+
+    def _mend(self, rules: Rules) -> Scored | None:
+        return self._carry_out(self._attempt(partial(plans.opening, rules=rules)))
+
+    def _plan_ahead(self) -> None:
+        def seeded(plan: Callable[..., Plan], **given: Rules) -> Callable[[Evidence], Plan]:
+            return partial(plan, random=Random(self._random.getrandbits(64)), **given)
+
+        fresh, revisions, rough_revisions = (kind.planned for kind in self._kinds)
+        while len(fresh) < _AHEAD:
+            fresh.append(self._attempt(seeded(plans.fresh)))
+        if self.best and not revisions and not self._polished:
+            revisions.append(self._attempt(partial(plans.polish, rules=self.best.rules)))
+        while self.best and len(revisions) < _AHEAD:
+            revisions.append(self._attempt(seeded(plans.revision, rules=self.best.rules)))
+        while self._rough and len(rough_revisions) < _ROUGH_REVISIONS - self._rough_idle:
+            plan = seeded(plans.rough_revision, rules=self._rough.rules)
+            rough_revisions.append(self._attempt(plan, rough=True))
+        if not self._trainings and self._relaxed.worked < math.inf:
+            self._trainings.extend(plans.trainings(self.evidence, self._random))
+
+    def _plan_anew(self) -> None:
+        """With what is known by now, but for the next of each kind, on which work has probably begun."""
+        for kind in self._kinds:
+            while len(kind.planned) > 1:
+                kind.planned.pop()
+
+    def _drop_plans(self) -> None:
+        for kind in self._kinds:
+            kind.planned.clear()
+        self._trainings.clear()
+
+    def _upcoming(self) -> Iterator[Task[Any]]:
+        """The planned tasks, in the order of their turns if each kind's take as long as its last."""
+        turns: list[tuple[float, Task[Any]]] = []
+        for kind in self._kinds:
+            tasks = [*kind.planned, *(self._trainings if kind is self._relaxed else ())]
+            turns += ((self._due(kind) + at * kind.last_turn, task) for at, task in enumerate(tasks))
+        return (task for _, task in sorted(turns, key=lambda turn: turn[0]))
+
+    def _attempt(self, plan: Callable[[Evidence], Plan], rough: bool = False) -> Attempt:
+        evidence = self.evidence
+        return Attempt(
+            evidence.positives,
+            evidence.negatives,
+            evidence.guards,
+            evidence.start,
+            evidence.fine,
+            plan,
+            own_fine=min(evidence.fine, _ROUGH_FINE) if rough else evidence.fine,
+            allowance=self._allowance,
+            widest=2 * self.best.grammar_cost + 400 if self.best else math.inf,
+        )
+
+    def _carry_out(self, attempt: Attempt) -> Scored | None:
+        outcome: Outcome = self._lookahead.result(attempt, self._upcoming())
+        strict, self.attempts = attempt.own_fine == attempt.fine, self.attempts + 1
+        self.latest = outcome.rules if strict else self.latest
+        self.evidence.spend(outcome.steps)
+        self.evidence.guard_with(*outcome.guards)
+        if outcome.ran_out:
             # More is allowed only to a search that was getting somewhere.
-            promising = fine == self._fine and 4 * _rare(rules) < len(rules)
-            self._allowance *= 1.3 if promising else 1.02
-        finally:
-            evidence.step_limit = math.inf
-        scored = self._completed(rules)
-        evidence.fine = self._fine
-        return scored
+            if strict and 4 * _rare(outcome.rules) < len(outcome.rules):
+                self._allowance *= 1.3
+                self._plan_anew()
+            else:
+                self._allowance *= 1.02
+        self._cut_short = outcome.lists_words
+        return outcome.scored
 
     def _completed(self, rules: Rules) -> Scored | None:
-        """Scored on all the evidence. Rejected words are listed or, if labels may be wrong, fined."""
-        evidence = self.evidence
-        if self._fine < math.inf:
-            return scored_with_exceptions(evidence, rules)
-        missing = Counter(compress(evidence.positives, ~evidence.accepts(rules, evidence.packed_positives)))
-        self._cut_short = bool(missing)
-        listed = with_listed(rules, evidence.start, missing, len(evidence.positives) - len(missing))
-        return evidence.score(listed, evidence.packed_positives)
+        return completed(self.evidence, rules, noisy=self.evidence.fine < math.inf)[0]
 
     def _audited(self, scored: Scored | None) -> Scored | None:
         """A would-be best, mended where the whole sample shows it wrong."""
@@ -174,7 +235,7 @@ class Portfolio:
             # Rules that had to list words are known to be wrong; more words would only slow their mending.
             if self._cut_short or not self._faulted(scored.rules):
                 break
-            scored = self._attempt(plans.opening(self.evidence, scored.rules), self._fine)
+            scored = self._mend(scored.rules)
         return scored
 
     def _consider(self, scored: Scored | None, independent: bool) -> bool:
@@ -189,8 +250,10 @@ class Portfolio:
         self._agreements += alike and independent
         if gain > _LEAST_GAIN:
             self.best = scored
+            self._plan_anew()
         if gain > _REAL_GAIN and not alike:
             self._idle, self._improved_at, self._agreements, self._polished = 0, self.evidence.steps, 0, False
+            self._revised.planned.clear()
         if alike:
             plainer = scored.grammar_cost < self.evidence.cost_of(self.plainest) - _LEAST_GAIN
             adopted = plainer and not self._faulted(scored.rules)
@@ -202,6 +265,8 @@ class Portfolio:
     def _faulted(self, rules: Rules) -> bool:
         if faulted := self._audit(rules):
             self.best, self._rough = self.best and self._completed(self.best.rules), None
+            self._drop_plans()
+            self._plan_ahead()
         return faulted
 
     def _lost(self) -> bool:
