@@ -1,23 +1,22 @@
 """The generalised suffix tree of a corpus (Geertzen and van Zaanen, sections 3.1 and 3.2).
 
-It is read off a suffix array instead of being grown by Ukkonen's algorithm. Only its shared part is kept,
-and edges are not merged: there is one node for each run of tokens that occurs more than once.
+It is built from the top down (Giegerich, Kurtz and Stoye, 2003) instead of by Ukkonen's algorithm, so that
+subtrees can grow side by side. Only its shared part is kept, and edges are not merged: there is one node for
+each run of tokens that occurs more than once.
 
 Positions count the gaps of the corpus, n + 1 for a sentence of n tokens. Gap `i` of sentence `s`, which
 comes before its token `i`, is position `corpus.offsets[s] + s + i`.
 """
 
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import numpy as np
-from pydivsufsort import divsufsort
-from pydivsufsort.dll import libdivsufsort
 
 from engine.errors import LimitError
-from engine.kernel import Bytes, Ints, Longs, as_long, kernel
+from engine.kernel import Ints, Longs, as_long, kernel
 from engine.learners.abl.hypotheses import Hypotheses
 from engine.learners.run import Run
+from engine.spans import cuts
 from engine.treebank import END, START
 from engine.words import Words
 
@@ -26,8 +25,9 @@ PARENT, LENGTH = range(2)
 UNSHARED = 0
 MOST_NODES = 100_000_000
 
-_SECONDS_A_POLL = 0.2
-_SUFFIXES_A_BLOCK = 1024
+# A node that is yet to be made also has the range of its positions.
+_FIRST, _LAST = 2, 3
+_SUFFIXES_A_PART = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +45,28 @@ class SuffixTree:
 
     @classmethod
     def of(cls, corpus: Words, run: Run) -> "SuffixTree":
-        # The sort cannot be interrupted, so a run that is stopped leaves it to end by itself.
-        builder = ThreadPoolExecutor(1)
-        built = builder.submit(_build, corpus)
-        builder.shutdown(wait=False)
-        while not wait([built], _SECONDS_A_POLL).done:
-            run.checkpoint("building the suffix tree")
-        return cls(corpus, *built.result())
+        text = _with_ends(corpus.tokens + 1, corpus)
+        positions, buckets = _by_first_token(text, len(corpus.alphabet))
+
+        def subtrees(cut: tuple[int, int]) -> tuple[Ints, Ints, Ints]:
+            bounds = buckets[cut[0] : cut[1] + 1]
+            own = positions[bounds[0] : bounds[-1]]
+            return own, *_grow(text, own, bounds - bounds[0], len(corpus.alphabet), MOST_NODES)
+
+        parts, size, deepest = [np.zeros((1, 2), np.int32)], 0, np.zeros_like(text)
+        for own, nodes, ends in run.each(
+            "building the suffix tree", subtrees, cuts(buckets, _SUFFIXES_A_PART)
+        ):
+            if size + len(nodes) > MOST_NODES:
+                raise LimitError(
+                    f"more different runs of tokens occur more than once than the limit of {MOST_NODES:,}; "
+                    "remove repeated sentences, or choose another selection"
+                )
+            nodes[:, PARENT] += (nodes[:, PARENT] != UNSHARED) * np.int32(size)
+            deepest[own] = ends + (ends != UNSHARED) * np.int32(size)
+            parts.append(nodes)
+            size += len(nodes)
+        return cls(corpus, np.concatenate(parts), deepest)
 
     @classmethod
     def top_level(cls, corpus: Words) -> "SuffixTree":
@@ -68,93 +83,77 @@ class SuffixTree:
         return _nodes_of_spans(self.nodes, deepest, bounds, spans, offsets)
 
 
-def _build(corpus: Words) -> tuple[Ints, Ints]:
-    text = _numbered_by_frequency(corpus)
-    suffixes = _sorted_suffixes(text)
-    shared, size = _shared_lengths(text, suffixes)
-    if size > MOST_NODES:
-        raise LimitError(
-            f"{size:,} different runs of tokens occur more than once, and the limit is {MOST_NODES:,}; "
-            "remove repeated sentences, or choose another selection"
-        )
-    return _grow(suffixes, shared, size, len(text), int(shared.max()))
-
-
 def _with_ends(tokens: Ints, corpus: Words) -> Ints:
     """A value for each position, with 0 at the end of each sentence."""
     return np.insert(tokens, corpus.offsets[1:], 0)
 
 
-def _numbered_by_frequency(corpus: Words) -> Ints:
-    order = np.argsort(-np.bincount(corpus.tokens), kind="stable")
-    numbers = np.empty(len(order), np.int32)
-    numbers[order] = np.arange(1, len(order) + 1)
-    return _with_ends(numbers[corpus.tokens], corpus)
-
-
-def _sorted_suffixes(text: Ints) -> Ints:
-    """The positions of the tokens, ordered so that suffixes which begin alike stand together."""
-    encoded, positions = _encode(text)
-    # With more threads, the library's OpenMP would hang in a forked worker.
-    if set_threads := getattr(libdivsufsort, "omp_set_num_threads", None):
-        set_threads(1)
-    suffixes: Ints = positions[divsufsort(encoded)]
-    return suffixes[suffixes >= 0]
-
-
 @kernel
-def _encode(text: Ints) -> tuple[Bytes, Ints]:
-    """The library sorts bytes, so a short prefix-free code for common tokens more than halves its work.
-
-    Also gives, for each byte, the position of the token that it begins, or -1.
-    """
-    encoded, positions = np.empty(5 * len(text), np.uint8), np.empty(5 * len(text), np.int32)
-    size = 0
+def _by_first_token(text: Ints, tokens: int) -> tuple[Ints, Longs]:
+    """The positions of the tokens in a bucket for each, and where the buckets begin."""
+    bounds = np.zeros(tokens + 2, np.int64)
+    for token in text:
+        bounds[token + 1] += token != 0
+    for token in range(tokens + 1):
+        bounds[token + 1] += bounds[token]
+    positions = np.empty(bounds[-1], np.int32)
     for position in range(len(text)):
-        rest = text[position]
-        positions[size] = position if rest else -1
-        while rest >= 128:
-            encoded[size] = 128 | (rest & 127)
-            rest >>= 7
-            size += 1
-            positions[size] = -1
-        encoded[size] = rest
-        size += 1
-    return encoded[:size], positions[:size]
+        if text[position]:
+            positions[bounds[text[position]]] = position
+            bounds[text[position]] += 1
+    return positions, bounds[:-1]
 
 
 @kernel
-def _shared_lengths(text: Ints, suffixes: Ints) -> tuple[Ints, int]:
-    """How many tokens each suffix shares with the one before, within a sentence, and the tree's size."""
-    shared = np.zeros(len(suffixes) + 1, np.int32)
-    for first in range(1, len(suffixes), _SUFFIXES_A_BLOCK):
-        last = min(first + _SUFFIXES_A_BLOCK, len(suffixes))
+def _grow(text: Ints, positions: Ints, buckets: Longs, tokens: int, most: int) -> tuple[Ints, Ints]:
+    """The subtrees of some buckets, numbered from 1 in preorder, and the deepest node of each position.
+
+    A node's positions are sorted, in place, by the token that follows its run. Those that share a follower
+    make a child. It gives up once there are more than `most` nodes.
+    """
+    nodes, size = np.empty((len(positions) + 1, 2), np.int32), 0
+    deepest, followers, moved = np.zeros_like(positions), np.empty_like(positions), np.empty_like(positions)
+    counts, shared = np.zeros(tokens + 1, np.int32), np.empty(tokens + 1, np.int32)
+    pending, waiting = np.empty((len(positions) // 2 + 1, 4), np.int32), 0
+    for bucket in range(len(buckets) - 2, -1, -1):
+        if buckets[bucket + 1] - buckets[bucket] > 1:
+            pending[waiting, _FIRST], pending[waiting, _LAST] = buckets[bucket], buckets[bucket + 1]
+            pending[waiting, PARENT], pending[waiting, LENGTH] = UNSHARED, 1
+            waiting += 1
+    while waiting and size <= most:
+        waiting -= 1
+        first, last, length = pending[waiting, _FIRST], pending[waiting, _LAST], pending[waiting, LENGTH]
+        if size == len(nodes):
+            nodes = np.concatenate((nodes, nodes))
+        nodes[size, PARENT], nodes[size, LENGTH] = pending[waiting, PARENT], length
+        size += 1
         # A loop without branches lets the processor wait for many of these scattered reads at once.
         for place in range(first, last):
-            shared[place] = text[suffixes[place - 1]] == text[suffixes[place]]
+            followers[place], moved[place] = text[positions[place] + length], positions[place]
+        children = 0
         for place in range(first, last):
-            before, after, length = suffixes[place - 1], suffixes[place], as_long(shared[place])
-            while text[after + length] and text[before + length] == text[after + length]:
-                length += 1
-            shared[place] = length
-    size = 1
-    for place in range(len(suffixes)):
-        size += max(0, shared[place + 1] - shared[place])
-    return shared, size
-
-
-@kernel
-def _grow(suffixes: Ints, shared: Ints, size: int, positions: int, height: int) -> tuple[Ints, Ints]:
-    nodes, deepest = np.zeros((size, 2), np.int32), np.zeros(positions, np.int32)
-    path = np.zeros(height + 1, np.int32)
-    node = 0
-    for place in range(len(suffixes)):
-        for length in range(shared[place] + 1, shared[place + 1] + 1):
-            node += 1
-            nodes[node, PARENT], nodes[node, LENGTH] = path[length - 1], length
-            path[length] = node
-        deepest[suffixes[place]] = path[max(shared[place], shared[place + 1])]
-    return nodes, deepest
+            counts[followers[place]] += 1
+            shared[children] = followers[place]
+            children += (counts[followers[place]] == 2) & (followers[place] != 0)
+        if children > 1:
+            shared[:children].sort()
+        # The children are laid out from the back. A negative count is where a child's next position goes.
+        end = as_long(last)
+        for child in range(children - 1, -1, -1):
+            start = end - counts[shared[child]]
+            pending[waiting, _FIRST], pending[waiting, _LAST] = start, end
+            pending[waiting, PARENT], pending[waiting, LENGTH] = size, length + 1
+            counts[shared[child]], end, waiting = ~start, start, waiting + 1
+        for place in range(first, last):
+            if counts[followers[place]] < 0:
+                positions[~counts[followers[place]]] = moved[place]
+                counts[followers[place]] -= 1
+            else:
+                end -= 1
+                positions[end], deepest[end] = moved[place], size
+        for place in range(first, last):
+            counts[followers[place]] = 0
+    return nodes[:size].copy(), deepest
 
 
 @kernel
