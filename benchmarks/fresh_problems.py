@@ -32,6 +32,12 @@ class Kind(NamedTuple):
     flipped: float = 0.0
 
 
+class Problem(NamedTuple):
+    target: Grammar
+    train: dict[Word, bool]
+    test: dict[Word, bool]
+
+
 def short_rules(random: Random, size: int) -> Grammar:
     """Two or three rules a nonterminal, of up to three symbols; the first has only terminals."""
     return _random_grammar(random, size, max(3, size + random.randint(-3, 2)), (1, 2), (2, 3, 3), 0.5)
@@ -117,7 +123,9 @@ def _labelled(
     )
 
 
-def _write_problem(folder: Path, random: Random, kind: Kind, size: int) -> None:
+def draw_problem(suite: str, number: int, draw: int) -> Problem:
+    kind, random = KINDS[suite], Random(f"{suite} {number} {draw}")
+    size = kind.sizes[number]
     while True:
         target = trim(kind.target(random, size))
         if len(target.nonterminals) < size:
@@ -132,6 +140,11 @@ def _write_problem(folder: Path, random: Random, kind: Kind, size: int) -> None:
         if not all(test.values()):
             break
     train = {word: label != (random.random() < kind.flipped) for word, label in train.items()}
+    return Problem(target, train, test)
+
+
+def _write_problem(folder: Path, problem: Problem) -> None:
+    target, train, test = problem
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "target.cfg").write_text(write_grammar(target, "nltk", "characters"))
     for name, words in (("train.txt", train), ("test.txt", test)):
@@ -148,7 +161,7 @@ def main() -> None:
     for suite, kind in KINDS.items():
         for number, size in enumerate(kind.sizes):
             folder = args.folder / "words" / suite / f"{number:02}-size-{size}"
-            _write_problem(folder, Random(f"{suite} {number} {args.draw}"), kind, size)
+            _write_problem(folder, draw_problem(suite, number, args.draw))
 
 
 if __name__ == "__main__":

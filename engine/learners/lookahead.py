@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 Task = Callable[[Run], Result]
 
 # A search cannot tell enough of its future to keep more busy.
-MOST_PROCESSES = 4
+_MOST_PROCESSES = 4
 _SECONDS_A_POLL = 0.05
 
 # In a helping process: the ticket of the task that each slot is to go on with.
@@ -33,14 +33,15 @@ class Lookahead:
     """Tasks are told apart by identity. With one thread, nothing is forked and nothing is done ahead."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._size = run, min(run.threads, MOST_PROCESSES)
+        self._run, self._size = run, min(run.threads, _MOST_PROCESSES)
         self._pool: ProcessPoolExecutor | None = None
         self._started: dict[Task[Any], Future[Any]] = {}
         self._slots: dict[Future[Any], int] = {}
         self._numbers = count(1)
 
     def __enter__(self) -> Self:
-        if self._size > 1:
+        # A daemon may have no children.
+        if self._size > 1 and not multiprocessing.current_process().daemon:
             forking = multiprocessing.get_context("fork")
             self._tickets = forking.RawArray(ctypes.c_int64, self._size)
             self._pool = ProcessPoolExecutor(self._size, forking, _begin_helping, (self._tickets,))

@@ -3,8 +3,9 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -63,21 +64,27 @@ class Run:
         if self.should_stop():
             raise Stopped(stage)
 
-    def each(self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        """What `work` makes of each item, in order, with checkpoints. Threads work a little ahead."""
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> Generator[Result]:
+        """What `work` makes of each item, in order. Threads work a little ahead."""
+        if self.threads == 1 or len(items) == 1:
+            yield from map(work, items)
+            return
         ahead: deque[Future[Result]] = deque()
         pool = ThreadPoolExecutor(self.threads)
         try:
-            for done, item in enumerate(items):
-                self.checkpoint(stage, done / len(items))
-                if self.threads == 1 or len(items) == 1:
-                    yield work(item)
-                    continue
+            for done in range(len(items)):
                 upcoming = items[done + len(ahead) : done + 2 * self.threads]
                 ahead.extend(pool.submit(work, each) for each in upcoming)
                 yield ahead.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def each(self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """`map`, with a checkpoint before each result."""
+        with closing(self.map(work, items)) as results:
+            for done in range(len(items)):
+                self.checkpoint(stage, done / len(items))
+                yield next(results)
 
 
 class Stopped(Exception):

@@ -79,7 +79,8 @@ class Evidence:
     def accepts(self, rules: Rules, words: Texts) -> Bools:
         forest = parse(build_trie(encoded(rules), ord(self.start)), words, JUDGE, own_room())
         self.spend(forest.steps)
-        return forest.roots != NONE
+        verdicts: Bools = forest.roots != NONE
+        return verdicts
 
     def derives(self, rules: Rules, head: str, form: str) -> bool:
         """Whether `head` derives a string of the rules' own terminals and nonterminals."""

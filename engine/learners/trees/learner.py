@@ -5,7 +5,6 @@ grammar over its own word classes, vote on those trees. One *student* learns wha
 whole corpus, and is the grammar that is kept.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -82,8 +81,8 @@ def learn(corpus: Words, options: TreeOptions, run: Run, recipe: Recipe | None =
     lean = rightward_lean(text)
     rightward = lean >= 0 if options.branching == "auto" else options.branching == "right"
     # The matrices are small, and BLAS's own threads would spend their time waiting for each other.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(run.threads) as pool:
-        schedule = Schedule(run, pool, len(text.types))
+    with threadpool_limits(1, "blas"):
+        schedule = Schedule(run, len(text.types))
         learner = _Learner(text, rightward, recipe or RECIPES[options.effort], schedule)
         forests = learner.sample()
         teachers = learner.teachers(forests)

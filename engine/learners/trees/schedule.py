@@ -1,7 +1,6 @@
 """The stages of learning: their shares of the time limit, their threads, their seeds and their reports."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
 from itertools import pairwise
 from typing import Literal, TypeVar, get_args
 
@@ -23,9 +22,9 @@ _SECONDS_A_TOKEN = 25e-6
 class Schedule:
     """It has `settled` as long as no stage was cut short."""
 
-    def __init__(self, run: Run, pool: Executor, tokens: int) -> None:
+    def __init__(self, run: Run, tokens: int) -> None:
         self.settled = True
-        self._run, self._map = run, pool.map if run.threads > 1 else map
+        self._run = run
         self._for_parsing = tokens * _SECONDS_A_TOKEN / run.threads
         self._for_training = max(run.seconds_left - self._for_parsing, 0)
 
@@ -41,7 +40,7 @@ class Schedule:
 
         results = []
         self.report(stage, 0)
-        for done, found in enumerate(self._map(if_in_time, range(len(items))), 1):
+        for done, found in enumerate(self._run.map(if_in_time, range(len(items))), 1):
             results += found
             self.report(stage, done / len(items))
         return results
