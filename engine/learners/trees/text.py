@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from engine.kernel import Bytes, Ints, Longs
 from engine.learners.trees.marks import BREAK, CLOSE, EDGE, JOINER, OPEN, STOP
+from engine.spans import distinct
 from engine.words import Words, gather_runs
 
 LONGEST_PIECE = 80
@@ -39,7 +40,7 @@ class Text:
         places = np.flatnonzero(marks == 0)
         # Each run is the marks before a token, and the token itself.
         gaps = np.bitwise_or.reduceat(np.append(marks, np.uint8(0)), np.append(0, places + 1))
-        offsets = _cut_long(np.unique(np.searchsorted(places, corpus.offsets)), gaps)
+        offsets = _cut_long(distinct(np.searchsorted(places, corpus.offsets)), gaps)
         gaps[offsets] = EDGE
         types, vocabulary = _fold_case(corpus.tokens[places], corpus.alphabet)
         return cls(types, gaps, places, offsets, vocabulary)
