@@ -1,6 +1,6 @@
 """The ways to change a grammar. Each gives new rules with guessed counts, or None if it cannot apply.
 
-Only `remove` can lose a word. The refit that follows drops whichever rules the change has made needless.
+The refit that follows refuses a change that loses a word, and drops whichever rules it has made needless.
 """
 
 from collections.abc import Callable
@@ -97,7 +97,7 @@ def nest(rules: Rules, head: str, pairs: str) -> Rules | None:
 
 
 def replace(rules: Rules, old: str, new: str) -> Rules | None:
-    """Exchange a rule for one that can stand in for it."""
+    """Exchange a rule for one that may stand in for it."""
     if old not in rules:
         return None
     changed = {rule: count for rule, count in rules.items() if rule != old}
@@ -106,7 +106,6 @@ def replace(rules: Rules, old: str, new: str) -> Rules | None:
 
 
 def remove(rules: Rules, old: str) -> Rules | None:
-    """The one move that may lose words, in which case it is refused."""
     return {rule: count for rule, count in rules.items() if rule != old} if old in rules else None
 
 

@@ -18,7 +18,8 @@ from engine.learners.run import Run
 _RELAXED_WORDS, _LONGEST_RELAXED, _LARGEST_RELAXED_ALPHABET = 250, 40, 200
 # Rough grammars are very ambiguous, so their descents see few words.
 _ROUGH_WORDS = 70
-_TRAININGS = 3
+TRAININGS = 3
+_NATS_A_DENSE_RULE = 4.0
 _RELAXING_WORK = 2.8e8
 
 
@@ -32,6 +33,11 @@ class Trained(NamedTuple):
     rules: Rules
     likelihood: float
     steps: int
+
+    @property
+    def promise(self) -> float:
+        """Of equally likely grammars, one that uses fewer rules is nearer to a discrete one."""
+        return self.likelihood - _NATS_A_DENSE_RULE * len(self.rules)
 
 
 def opening(evidence: Evidence, rules: Rules) -> Plan:
@@ -98,7 +104,7 @@ def trainings(evidence: Evidence, random: Random) -> list[Task[Trained]]:
     updates = max(int(min(7 * len(words), 1200, _RELAXING_WORK / (squares * joins**2))), 100)
     return [
         partial(_train, words, evidence.start, joins, updates, random.getrandbits(32))
-        for _ in range(_TRAININGS)
+        for _ in range(TRAININGS)
     ]
 
 

@@ -147,12 +147,12 @@ class Portfolio:
         return False
 
     def _from_dense(self) -> Attempt:
-        """Training is cheaper than the descent that follows, and its likelihood foretells how that goes."""
+        """Training is cheaper than the descent that follows, and foretells how that will go."""
         trained = []
-        while self._trainings:
+        for _ in range(plans.TRAININGS * (1 + self._lost())):
             trained.append(self._lookahead.result(self._trainings.popleft(), self._upcoming()))
             self.evidence.spend(trained[-1].steps)
-        rules = max(trained, key=lambda each: each.likelihood).rules
+        rules = max(trained, key=lambda each: each.promise).rules
         return self._attempt(partial(plans.relaxed, rules=rules), rough=True)
 
     def _mend(self, rules: Rules) -> Scored | None:
@@ -172,7 +172,7 @@ class Portfolio:
         while self._rough and len(rough_revisions) < _ROUGH_REVISIONS - self._rough_idle:
             plan = seeded(plans.rough_revision, rules=self._rough.rules)
             rough_revisions.append(self._attempt(plan, rough=True))
-        if not self._trainings and self._relaxed.worked < math.inf:
+        while len(self._trainings) < 2 * plans.TRAININGS and self._relaxed.worked < math.inf:
             self._trainings.extend(plans.trainings(self.evidence, self._random))
 
     def _plan_anew(self) -> None:

@@ -52,6 +52,7 @@ def other_moves(rules: Rules, start: str) -> Iterator[Move]:
         heads_of[rule[1:]].append(rule[0])
     sizes = sorted({len(body) for body in heads_of})
     choices = Counter(rule[0] for rule in rules)
+    yield from _loop_shifts(rules, start)
     for rule in rules:
         yield moves.remove, rule
         for at in range(1, min(len(rule), _LONGEST_CHUNK)):
@@ -65,6 +66,18 @@ def other_moves(rules: Rules, start: str) -> Iterator[Move]:
                 for head in heads_of.get(rule[at : at + size], ()):
                     if len(new := rule[:at] + head + rule[at + size :]) > 2 or new[0] != new[1]:
                         yield moves.replace, rule, new
+
+
+def _loop_shifts(rules: Rules, start: str) -> Iterator[Move]:
+    """What repeats between two nonterminals may belong to the end of the first or the start of the second."""
+    neighbours = dict.fromkeys(pair for rule in rules for pair in pairwise(rule[1:]) if min(pair) >= start)
+    for rule in rules:
+        head, body = rule[0], rule[1:]
+        for left, right in neighbours if head in (body[0], body[-1]) else ():
+            if left == head == body[0] != right:
+                yield moves.replace, rule, right + body[1:] + right
+            if right == head == body[-1] != left:
+                yield moves.replace, rule, left + left + body[:-1]
 
 
 def _repeats(text: str, wanted: int) -> list[str]:
