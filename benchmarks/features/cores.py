@@ -26,11 +26,14 @@ _TREEBANKS: list[tuple[Alignment, Selection, TreebankOptions, int]] = [
     ("edit-distance", "leaf", TreebankOptions(), 10_000),
 ]
 _SEARCHES = 8
+_SECONDS_WORTH_REPEATING = 30
 
 
 def rows(bench: Bench) -> Iterator[tuple[object, ...]]:
     for name, seconds_on in _learners(bench):
         one, two = map(seconds_on, (1, 2))
+        if one < _SECONDS_WORTH_REPEATING:
+            one, two = min(one, seconds_on(1)), min(two, seconds_on(2))
         yield name, one, two, one / two
 
 

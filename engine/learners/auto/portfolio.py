@@ -36,11 +36,11 @@ _AHEAD = 12
 
 @dataclass(eq=False)
 class _Kind:
-    """`worked` is the steps that it has had, over its share, and `last_turn` what its last turn added."""
+    """`worked` is the steps that it has had, over its share, and `usual_turn` what a turn has lately added."""
 
     take_turn: Callable[[], bool]
     worked: float = 0.0
-    last_turn: float = 0.0
+    usual_turn: float = 0.0
     planned: deque[Attempt] = field(default_factory=deque)
 
 
@@ -74,6 +74,8 @@ class Portfolio:
         self._plan_ahead()
         if self._consider(self._mend(first), independent=False):
             yield self.plainest
+        for kind in self._kinds:
+            kind.usual_turn = evidence.steps / self._share(kind)
         while not self._settled():
             if automaton_untried and evidence.steps > _EASY:
                 automaton_untried = False
@@ -83,8 +85,8 @@ class Portfolio:
             kind, before = min(self._kinds, key=self._due), evidence.steps
             if kind.take_turn():
                 yield self.plainest
-            kind.last_turn = (evidence.steps - before) / self._share(kind)
-            kind.worked += kind.last_turn
+            turn = (evidence.steps - before) / self._share(kind)
+            kind.worked, kind.usual_turn = kind.worked + turn, (2 * kind.usual_turn + turn) / 3
         self._drop_plans()
 
     def without(self, words: list[str], at_stake: float) -> Rules | None:
@@ -176,9 +178,9 @@ class Portfolio:
             self._trainings.extend(plans.trainings(self.evidence, self._random))
 
     def _plan_anew(self) -> None:
-        """With what is known by now, but for the next of each kind, on which work has probably begun."""
+        """With what is known by now, but for the next two of each kind, on which work has probably begun."""
         for kind in self._kinds:
-            while len(kind.planned) > 1:
+            while len(kind.planned) > 2:
                 kind.planned.pop()
 
     def _drop_plans(self) -> None:
@@ -187,11 +189,11 @@ class Portfolio:
         self._trainings.clear()
 
     def _upcoming(self) -> Iterator[Task[Any]]:
-        """The planned tasks, in the order of their turns if each kind's take as long as its last."""
+        """The planned tasks, in the order of their turns if each takes as long as usual."""
         turns: list[tuple[float, Task[Any]]] = []
         for kind in self._kinds:
             tasks = [*kind.planned, *(self._trainings if kind is self._relaxed else ())]
-            turns += ((self._due(kind) + at * kind.last_turn, task) for at, task in enumerate(tasks))
+            turns += ((self._due(kind) + at * kind.usual_turn, task) for at, task in enumerate(tasks))
         return (task for _, task in sorted(turns, key=lambda turn: turn[0]))
 
     def _attempt(self, plan: Callable[[Evidence], Plan], rough: bool = False) -> Attempt:
