@@ -36,7 +36,7 @@ _AHEAD = 12
 
 @dataclass(eq=False)
 class _Kind:
-    """`worked` is the steps that it has had, over its share, and `usual_turn` what a turn has lately added."""
+    """`worked` is the steps that it has had, over its share, and `usual_turn` what a turn tends to add."""
 
     take_turn: Callable[[], bool]
     worked: float = 0.0
