@@ -61,8 +61,7 @@ def join_words(parts: Sequence[Words]) -> Words:
     if len(parts) == 1:
         return parts[0]
     alphabet = tuple(sorted({*chain.from_iterable(part.alphabet for part in parts)}))
-    codes = _recodings(alphabet, (part.alphabet for part in parts))
-    tokens = _joined(code.take(part.tokens) for code, part in zip(codes, parts, strict=True))
+    tokens = _recoded(alphabet, ((part.tokens, part.alphabet) for part in parts))
     return Words(tokens, offsets_of(_joined(part.lengths for part in parts)), alphabet)
 
 
@@ -97,14 +96,13 @@ def join_trees(parts: Sequence[Treebank]) -> Treebank:
     if len(parts) == 1:
         return parts[0]
     labels = tuple(dict.fromkeys(chain.from_iterable(part.labels for part in parts)))
-    codes = list(zip(_recodings(labels, (part.labels for part in parts)), parts, strict=True))
     nodes = np.concatenate([part.nodes for part in parts])
-    nodes[:, LABEL] = _joined(code.take(part.nodes[:, LABEL]) for code, part in codes)
+    nodes[:, LABEL] = _recoded(labels, ((part.nodes[:, LABEL], part.labels) for part in parts))
     return Treebank(
         join_words([part.words for part in parts]),
         nodes,
         offsets_of(_joined(np.diff(part.offsets) for part in parts)),
-        _joined(code.take(part.tags) for code, part in codes),
+        _recoded(labels, ((part.tags, part.labels) for part in parts)),
         labels,
         parts[0].overlapping,
     )
@@ -146,9 +144,14 @@ def _words(alphabet: list[str], tokens: NDArray[Any], lengths: NDArray[Any]) -> 
     return Words(tokens.astype(np.int32), offsets_of(lengths), tuple(alphabet))
 
 
-def _recodings(names: tuple[str, ...], parts: Iterable[tuple[str, ...]]) -> list[Ints]:
+def _recoded(names: tuple[str, ...], parts: Iterable[tuple[Ints, tuple[str, ...]]]) -> Ints:
+    """Codes that index each part's own names, as one array that indexes `names`."""
     number = {name: n for n, name in enumerate(names)}
-    return [np.array([*map(number.__getitem__, part), NO_TAG], np.int32) for part in parts]
+    # `NO_TAG`, being -1, finds itself at the end.
+    return _joined(
+        codes if own == names else np.array([*map(number.__getitem__, own), NO_TAG], np.int32).take(codes)
+        for codes, own in parts
+    )
 
 
 def _joined(arrays: Iterable[NDArray[Any]]) -> Ints:

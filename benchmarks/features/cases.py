@@ -241,10 +241,11 @@ class Feature(NamedTuple):
 
 def features(bench: Bench) -> Iterator[Feature]:
     for format in SAMPLE_FILES:
-        yield Feature(f"Upload a sample, {format}", 100, 30_000, partial(bench.upload_sample, format=format))
-    for format, large in (("text", 100_000), ("conllu", 5_000), ("penn", 20_000)):
+        large = 100_000 if format in ("abbadingo", "lines") else 40_000
+        yield Feature(f"Upload a sample, {format}", 100, large, partial(bench.upload_sample, format=format))
+    for format, large in (("text", 100_000), ("conllu", 15_000), ("penn", 25_000)):
         yield Feature(f"Upload a corpus, {format}", 100, large, partial(bench.upload_corpus, format=format))
-    for algorithm, small, large in (("auto", 40, 200), ("ga-table", 40, 200), ("ga-path", 10, 40)):
+    for algorithm, small, large in (("auto", 40, 200), ("ga-table", 40, 200), ("ga-path", 10, 30)):
         yield Feature(
             f"Learn a grammar, {algorithm}", small, large, partial(bench.learn_grammar, algorithm=algorithm)
         )
@@ -264,22 +265,22 @@ def features(bench: Bench) -> Iterator[Feature]:
             large,
             partial(bench.learn_treebank, alignment=alignment, selection=selection, **options),
         )
-    yield Feature("Recognise", 1, 100_000, partial(bench.parse, trees=False))
-    yield Feature("Recognise, as lines", 1, 100_000, partial(bench.parse, trees=False, lines=True))
-    yield Feature("Best tree", 1, 10_000, partial(bench.parse, trees=True))
+    yield Feature("Recognise", 1, 120_000, partial(bench.parse, trees=False))
+    yield Feature("Recognise, as lines", 1, 120_000, partial(bench.parse, trees=False, lines=True))
+    yield Feature("Best tree", 1, 12_000, partial(bench.parse, trees=True))
     yield Feature("k best trees", 2, 100, bench.best_trees)
     for mode in ("random", "all"):
         yield Feature(f"Generate, {mode}", 10, 10_000, partial(bench.generate, mode=mode))
     yield Feature("Evaluate a grammar", 100, 100_000, bench.evaluate_grammar)
-    yield Feature("Evaluate a treebank", 100, 20_000, bench.evaluate_treebank)
+    yield Feature("Evaluate a treebank", 100, 25_000, bench.evaluate_treebank)
     yield Feature("Import a grammar", 10, 15_000, partial(bench.import_grammar, rules=False))
     yield Feature(
         "Import a grammar, and get its rules", 10, 15_000, partial(bench.import_grammar, rules=True)
     )
     for format in get_args(GrammarFormat):
-        yield Feature(f"Export a grammar, {format}", 10, 5_000, partial(bench.export_grammar, format=format))
+        yield Feature(f"Export a grammar, {format}", 10, 15_000, partial(bench.export_grammar, format=format))
     yield Feature("Export a grammar, CNF", 10, 5_000, partial(bench.export_grammar, format="nltk", cnf=True))
     for format in ("brackets", "json", "jsonl", "abl"):
         yield Feature(
-            f"Download a treebank, {format}", 10, 20_000, partial(bench.download_treebank, format=format)
+            f"Download a treebank, {format}", 10, 25_000, partial(bench.download_treebank, format=format)
         )
