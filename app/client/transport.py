@@ -78,6 +78,8 @@ class Transport:
                 if not reply.is_success:
                     raise self._failure(reply)
                 yield reply
+            # A reply and its stream refer to each other, which would keep both bodies until a collection.
+            reply.stream = httpx.ByteStream(b"")
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise NotListening(f"no service answers at {self.url} ({error})") from error
         except httpx.RequestError as error:

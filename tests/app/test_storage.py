@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
@@ -9,6 +11,7 @@ from app.storage import chunks, packing, schema
 from app.storage.bulk import load_words
 from app.storage.models import Base, CorpusRow
 from app.storage.resources import remove
+from benchmarks.programs import wait_until
 
 
 def test_the_migrations_make_the_models(context):
@@ -45,3 +48,16 @@ def test_a_deletion_in_mid_read_is_an_error_and_not_a_short_result(context, corp
         next(reading)
     with pytest.raises(NotFound, match="deleted"):
         load_words(context.database, row.id)
+
+
+def test_sqlite_s_log_is_copied_into_its_file_in_the_background(context):
+    database, file = context.database, context.settings.data_dir / "gramsmith.db"
+    with database.writing() as session:
+        chunks.write(session, "owner", {"part": chunks.of_bytes(bytes(2**23))})
+    assert not database.is_sqlite or file.stat().st_size < 2**23
+    (thread := threading.Thread(target=database.checkpoint_until, args=(stop := threading.Event(),))).start()
+    try:
+        wait_until(lambda: file.stat().st_size > 2**23 if database.is_sqlite else not thread.is_alive(), 20)
+    finally:
+        stop.set()
+        thread.join()

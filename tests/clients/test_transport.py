@@ -8,6 +8,7 @@ import pytest
 
 from app.client import Client, GramsmithError, Unreachable
 from benchmarks.programs import free_port
+from engine.collector import collector_paused
 
 PROBLEM = {"Content-Type": "application/problem+json"}
 JOB = {"id": "job_1", "status": "running", "error": None}
@@ -39,6 +40,19 @@ def test_a_download_is_saved_in_constant_memory(stand_in, tmp_path):
             tracemalloc.stop()
     assert (tmp_path / "big").stat().st_size == 2**26
     assert peak < 2**22
+
+
+def test_a_reply_is_freed_without_waiting_for_the_collector(stand_in):
+    stand_in.replies += [(200, {}, [b"x" * 2**20])] * 10
+    with Client(stand_in.url) as client, collector_paused():
+        tracemalloc.start()
+        try:
+            for _ in range(10):
+                client.metrics()
+            held = tracemalloc.get_traced_memory()[0]
+        finally:
+            tracemalloc.stop()
+    assert held < 2**20
 
 
 def test_a_download_that_breaks_off_leaves_the_old_file(stand_in, tmp_path):
