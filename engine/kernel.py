@@ -44,3 +44,8 @@ def summing_kernel(function: Function) -> Function:
 def borrowing_kernel(function: Function) -> Function:
     """A kernel that makes no array and returns none, so it need not count references to its arrays."""
     return cast(Function, numba.njit(_nrt=False, **_SETTINGS)(function))
+
+
+def merged_kernel(function: Function) -> Function:
+    """A borrowing kernel that LLVM merges into its callers, so that its many arrays need not be passed."""
+    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_SETTINGS)(function))

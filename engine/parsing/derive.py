@@ -7,7 +7,7 @@ the few items on a tree again costs little.
 import numpy as np
 
 from engine.errors import LimitError
-from engine.kernel import Doubles, Ints, Longs, as_long, borrowing_kernel, inline_kernel, kernel
+from engine.kernel import Doubles, Ints, Longs, as_long, inline_kernel, kernel, merged_kernel
 from engine.pairs import TIE_BREAK
 from engine.parsing.binarise import BEST, NOTHING, TOTAL, BinaryGrammar
 from engine.parsing.recognise import LEFT, RIGHT, SYMBOL
@@ -25,7 +25,7 @@ _MOST_NODES = 1_000_000
 _LEAST_PLAIN_TOTAL = 1e-250
 
 
-@borrowing_kernel
+@merged_kernel
 def find_ways(
     grammar: BinaryGrammar, word: Ints, table: Table, symbol: int, i: int, j: int, ways: Ints, scores: Doubles
 ) -> int:
