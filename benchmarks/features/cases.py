@@ -267,7 +267,7 @@ def features(bench: Bench) -> Iterator[Feature]:
         )
     yield Feature("Recognise", 1, 120_000, partial(bench.parse, trees=False))
     yield Feature("Recognise, as lines", 1, 120_000, partial(bench.parse, trees=False, lines=True))
-    yield Feature("Best tree", 1, 12_000, partial(bench.parse, trees=True))
+    yield Feature("Best tree", 1, 15_000, partial(bench.parse, trees=True))
     yield Feature("k best trees", 2, 100, bench.best_trees)
     for mode in ("random", "all"):
         yield Feature(f"Generate, {mode}", 10, 10_000, partial(bench.generate, mode=mode))
