@@ -59,7 +59,7 @@ class Portfolio:
         self.attempts = 0
         self._random, self._allowance = Random(evidence.run.seed), _FIRST_ALLOWANCE
         self._idle = self._improved_at = self._agreements = self._rough_idle = 0
-        self._polished = self._cut_short = False
+        self._polished = self._cut_short = self._saved_by_dense = False
         self._fresh, self._revised = _Kind(self._afresh), _Kind(self._revise)
         self._relaxed = _Kind(self._relax, 5 * _EASY if plans.relaxable(evidence) else math.inf)
         self._kinds = [self._fresh, self._revised, self._relaxed]
@@ -103,12 +103,13 @@ class Portfolio:
 
     def _share(self, kind: _Kind) -> float:
         """The part of the work that a kind of attempt is due, relative to the others."""
-        lost = self._lost()
-        return (1.0 if lost else 0.1) if kind is self._relaxed else (0.12 if lost else 0.3)
+        if self._needs_dense():
+            return 1.0 if kind is self._relaxed else 0.12
+        return 0.1 if kind is self._relaxed else 0.3
 
     def _due(self, kind: _Kind) -> float:
-        """Training a dense grammar is slow, so it waits unless the other kinds have lost their way."""
-        return kind.worked + _RELAXING_WAIT * (kind is self._relaxed and not self._lost())
+        """Training a dense grammar is slow, so it waits unless it is needed."""
+        return kind.worked + _RELAXING_WAIT * (kind is self._relaxed and not self._needs_dense())
 
     def _afresh(self) -> bool:
         return self._consider(self._carry_out(self._fresh.planned.popleft()), independent=True)
@@ -145,13 +146,15 @@ class Portfolio:
             or evidence.fine < math.inf
         ):
             self._plan_ahead()
-            return self._consider(self._mend(scored.rules), independent=False)
+            was_lost, changed = self._lost(), self._consider(self._mend(scored.rules), independent=False)
+            self._saved_by_dense |= was_lost and not self._lost()
+            return changed
         return False
 
     def _from_dense(self) -> Attempt:
         """Training is cheaper than the descent that follows, and foretells how that will go."""
         trained = []
-        for _ in range(plans.TRAININGS * (1 + self._lost())):
+        for _ in range(plans.TRAININGS * (1 + self._needs_dense())):
             trained.append(self._lookahead.result(self._trainings.popleft(), self._upcoming()))
             self.evidence.spend(trained[-1].steps)
         rules = max(trained, key=lambda each: each.promise).rules
@@ -270,6 +273,10 @@ class Portfolio:
             self._drop_plans()
             self._plan_ahead()
         return faulted
+
+    def _needs_dense(self) -> bool:
+        """If only a dense grammar found the way, then most likely only another can find a better one."""
+        return self._lost() or self._saved_by_dense
 
     def _lost(self) -> bool:
         return 2 * self._doubts() > _MOST_DOUBTS
