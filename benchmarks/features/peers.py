@@ -29,7 +29,7 @@ def rows(bench: Bench) -> Iterator[tuple[object, ...]]:
 def _compare(bench: Bench, name: str, id: str, words: list[str]) -> Iterator[tuple[object, ...]]:
     grammars = bench.client.grammars
     grammars.parse(id, words[:1])
-    seconds, verdicts = timed(lambda: grammars.parse(id, words), 2, time.perf_counter)
+    seconds, verdicts = timed(lambda: grammars.parse(id, words), 5, time.perf_counter)
     if not all(verdict["tree"] for verdict in verdicts):
         raise SystemExit(f"{name}: a word got no tree")
     pcfg = nltk.PCFG.fromstring(grammars.download(id, "nltk").text())
