@@ -14,7 +14,7 @@ from app.storage.database import Database
 from app.storage.models import Document, InputRow
 from engine.errors import InputError
 from engine.formats.strings import pack_spaced, pack_strings
-from engine.formats.text import as_utf8, count_lines, split_lines
+from engine.formats.text import as_utf8, split_lines
 from engine.words import WHITESPACE, Tokenisation, Words, choose_tokenisation, split
 
 Row = TypeVar("Row", bound=InputRow)
@@ -70,7 +70,7 @@ def pack_given(words: Given, tokens: Tokens, limits: Limits, place: Callable[[in
 def pack_lines(data: bytes, tokens: Tokens, limits: Limits) -> Words:
     """The word on each line of UTF-8 text. A blank line is the empty word."""
     text = as_utf8(data, advice="send the words as UTF-8 text")
-    count = count_lines(text)
+    count = text.count(b"\n", 0, -1) + bool(text)
     limits.check("max_words", count, "there are {} words")
     if tokens in ("auto", "characters"):
         return pack_given(split_lines(text), tokens, limits, "lines[{}]".format)

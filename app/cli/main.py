@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from app.cli import catalogue, completion, downloads, learning, parsing, scoring, service, uploads, words
+from app.cli import catalogue, downloads, learning, parsing, scoring, service, uploads, words
 from app.cli.exits import EPILOG, Exit
 from app.cli.terminal import note
 from app.client import DEFAULT_URL, GramsmithError, JobFailed, Refused, Unreachable
@@ -46,7 +46,6 @@ class _InSections(click.Group):
 @click.group(
     cls=_InSections,
     commands=[command for commands in _SECTIONS.values() for command in commands],
-    params=[*completion.OPTIONS],
     epilog=EPILOG,
     context_settings={"show_default": True, "max_content_width": 110},
 )

@@ -98,13 +98,16 @@ class Bench:
             packed = pack_strings(words, "whitespace")
             return bracket_lines(parser.parse(packed).trees) if trees else parser.accepts(packed)
 
+        grammars, data = self.client.grammars, as_lines(words)
         return Case(
             in_engine,
-            self._post(f"/v1/grammars/{id}/parse/lines?trees={trees}", as_lines(words))
+            self._post(f"/v1/grammars/{id}/parse/lines?trees={trees}", data)
             if lines
             else self._post(f"/v1/grammars/{id}/parse", {"words": words, "trees": trees}),
-            lambda: self.client.grammars.parse(id, words, trees=trees),
-            ["parse", id, "--file", self._file(as_lines(words)), "--trees" if trees else "--no-trees"],
+            partial(grammars.parse_lines, id, data, trees=trees)
+            if lines
+            else partial(grammars.parse, id, words, trees=trees),
+            ["parse", id, "--file", self._file(data), "--trees" if trees else "--no-trees"],
         )
 
     def best_trees(self, size: int) -> Case:

@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-import numpy as np
-
 from engine.errors import InputError
 from engine.words import WHITESPACE
 
-_BLOCK = 1 << 18
 _FILLED_LINE = re.compile(rb"\S[^\n]*")
 _OTHER_ENCODING = "set `encoding` to the one that the file was saved in, such as cp1252 or utf-16"
 
@@ -17,7 +14,7 @@ _OTHER_ENCODING = "set `encoding` to the one that the file was saved in, such as
 def as_utf8(data: bytes, encoding: str = "utf-8", advice: str = _OTHER_ENCODING) -> bytes:
     """The text in UTF-8, with no byte order mark, and with every line break a line feed."""
     try:
-        text = data if encoding == "utf-8" and data.isascii() else _without_marks(data.decode(encoding))
+        text = _without_marks(data.decode(encoding))
     except UnicodeDecodeError as error:
         before = _with_line_feeds(error.object[: error.start].decode(encoding, "replace").encode())
         cause = f"the byte 0x{error.object[error.start]:02X} is not {encoding} text; {advice}"
@@ -28,13 +25,6 @@ def as_utf8(data: bytes, encoding: str = "utf-8", advice: str = _OTHER_ENCODING)
     if (position := text.find(b"\0")) >= 0:
         raise InputError(f"a NUL character is not text; {advice}", line=line_at(text, position))
     return text
-
-
-def count_lines(text: bytes) -> int:
-    """The last one need not end with a line feed. This is several times faster than `bytes.count`."""
-    data = np.frombuffer(text, np.uint8)[:-1]
-    blocks = (data[first : first + _BLOCK] for first in range(0, len(data), _BLOCK))
-    return bool(text) + sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
 def line_at(text: bytes, position: int) -> int:

@@ -219,13 +219,7 @@ def test_every_command_has_its_help(gramsmith):
     assert "Commands:" in gramsmith("learn", status=2).stderr
 
 
-def test_completion_is_installed_once_and_completes(gramsmith):
-    env = {"HOME": str(gramsmith.folder), "SHELL": "/bin/bash"}
-    (profile := gramsmith.folder / ".bashrc").write_text("# mine")
-    for _ in range(2):
-        gramsmith("--install-completion", env=env)
-    assert profile.read_text() == "# mine\nsource ~/.bash_completions/gramsmith.sh\n"
-    script = (gramsmith.folder / ".bash_completions/gramsmith.sh").read_text()
-    assert script == gramsmith("--show-completion", env=env).stdout
+def test_the_shell_can_complete_commands(gramsmith):
+    assert "complete " in gramsmith(env={"_GRAMSMITH_COMPLETE": "bash_source"}).stdout
     asked = {"_GRAMSMITH_COMPLETE": "bash_complete", "COMP_WORDS": "gramsmith learn t", "COMP_CWORD": "2"}
     assert gramsmith(env=asked).stdout == "plain,treebank\n"
