@@ -52,7 +52,7 @@ def other_moves(rules: Rules, start: str) -> Iterator[Move]:
         heads_of[rule[1:]].append(rule[0])
     sizes = sorted({len(body) for body in heads_of})
     choices = Counter(rule[0] for rule in rules)
-    yield from _loop_shifts(rules, start)
+    yield from loop_shifts(rules, start)
     for rule in rules:
         yield moves.remove, rule
         for at in range(1, min(len(rule), _LONGEST_CHUNK)):
@@ -68,7 +68,7 @@ def other_moves(rules: Rules, start: str) -> Iterator[Move]:
                         yield moves.replace, rule, new
 
 
-def _loop_shifts(rules: Rules, start: str) -> Iterator[Move]:
+def loop_shifts(rules: Rules, start: str) -> Iterator[Move]:
     """What repeats between two nonterminals may belong to the end of the first or the start of the second."""
     neighbours = dict.fromkeys(pair for rule in rules for pair in pairwise(rule[1:]) if min(pair) >= start)
     for rule in rules:

@@ -13,7 +13,7 @@ from engine.learners.auto.evidence import Evidence, counts_of
 from engine.learners.auto.lengths import derivation_cost
 from engine.learners.auto.moves import apply, remove
 from engine.learners.auto.probabilities import refitted
-from engine.learners.auto.proposals import likely_moves, other_moves
+from engine.learners.auto.proposals import likely_moves, loop_shifts, other_moves
 from engine.learners.auto.relaxation import add_slopes
 from engine.learners.auto.rules import encoded, packed, tidy
 from engine.learners.auto.trie import build_trie
@@ -134,16 +134,24 @@ def test_fillings_are_all_the_holes_and_each_derives_the_word(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_no_move_but_removal_loses_a_word(seed):
+def test_no_move_but_a_removal_or_a_shift_loses_a_word(seed):
     rules, judge = random_rules(seed), evidence()
     words, tried = packed(language(rules)), 0
     assert language(tidy(rules, S)) == language(rules)
-    for move in [*likely_moves(rules, S, 12), *other_moves(rules, S)]:
+    for move in {*likely_moves(rules, S, 12), *other_moves(rules, S)} - {*loop_shifts(rules, S)}:
         changed = apply(move, rules)
         if move[0] is not remove and changed and build_trie(encoded(changed), ord(S)).size:
             assert judge.accepts(changed, words).all(), move
             tried += 1
     assert tried > 10
+
+
+def test_a_loop_shifts_from_one_neighbour_to_the_other_and_back():
+    plain = dict.fromkeys([S + X + Y, X + A, Y + A], 1.0)
+    on_left, on_right = plain | {X + X + B: 1.0}, plain | {Y + B + Y: 1.0}
+    assert language(on_left) == language(on_right)
+    for before, after in (on_left, on_right), (on_right, on_left):
+        assert [apply(move, before).keys() for move in loop_shifts(before, S)] == [after.keys()]
 
 
 def test_dense_slopes_are_those_of_the_sum_over_all_trees():
