@@ -19,12 +19,17 @@ from benchmarks.stack import GRAMSMITH, running_service
 from engine.warmup import warm_up
 
 HEADER = ("Feature", "Size", "Engine", "HTTP", "Client", "Command", "Engine memory")
+_SECONDS_WORTH_REPEATING = 2.5
 
 
-def wall(work: Work) -> float:
-    """The best of up to three runs, as far as they are short."""
-    first = timed(work, 1, time.perf_counter)[0]
-    return first if first > 2 else min(first, timed(work, 2 if first < 0.2 else 1, time.perf_counter)[0])
+def walls(*works: Work) -> list[float]:
+    """The best of three runs of each, or one run of long work. They take turns, since the machine drifts."""
+
+    def once() -> list[float]:
+        return [timed(work, 1, time.perf_counter)[0] for work in works]
+
+    first = once()
+    return first if min(first) > _SECONDS_WORTH_REPEATING else list(map(min, first, once(), once()))
 
 
 def peak_megabytes(work: Work) -> float:
@@ -56,8 +61,9 @@ def rows(bench: Bench, feature: Feature) -> Iterator[tuple[object, ...]]:
         case = feature.set_up(size)
         # The inputs that are kept here are not the engine's garbage, and are not to slow its collections.
         gc.freeze()
-        works: list[Work] = [case.engine, case.http, case.client, partial(run_command, bench, case.command)]
-        engine, *others = map(wall, works)
+        engine, *others = walls(
+            case.engine, case.http, case.client, partial(run_command, bench, case.command)
+        )
         memory = peak_megabytes(case.engine)
         growth = (f" ({engine / large[0]:.1f}x)", f" ({memory / large[1]:.1f}x)") if large else ("", "")
         large = (engine, memory) if size == feature.large else None
@@ -87,7 +93,7 @@ def main() -> None:
     # One thread, as the engine has here, so that a second core hides nothing that the interfaces add.
     with running_service(job_threads=1) as service, Client(service.url) as client:
         bench = Bench(service, client, Inputs(args.seed))
-        print(f"`gramsmith --help`: {_ms(wall(partial(run_command, bench, ['--help'])))} ms")
+        print(f"`gramsmith --help`: {_ms(*walls(partial(run_command, bench, ['--help'])))} ms")
         print_table(
             HEADER, (row for each in features(bench) if wanted(each.name) for row in rows(bench, each))
         )
