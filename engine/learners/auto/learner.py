@@ -1,7 +1,7 @@
 """The default learner, from a sample to a grammar: docs/algorithms/auto-grammar.md describes the method."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from engine.errors import LimitError
@@ -23,6 +23,8 @@ from engine.sample import Sample
 
 _ADMITTED_AT_ONCE = 100
 _AUTOMATON_SCALE = 5
+# With fewer, the search is over before other processes have started.
+_TOKENS_WORTH_FORKING = 200
 _LARGEST_MOTIF_ALPHABET = 100
 
 
@@ -36,7 +38,8 @@ class AutoOptions(Options):
 def learn(sample: Sample, options: AutoOptions, run: Run, start_from: Grammar | None = None) -> Search:
     """The grammar under which the sample, which is in canonical order, has the shortest description found."""
     whole = WholeSample(sample, options.allow_noise)
-    with Lookahead(run) as lookahead:
+    is_tiny = len(whole.positive.tokens) < _TOKENS_WORTH_FORKING
+    with Lookahead(replace(run, threads=1) if is_tiny else run) as lookahead:
         learning = _Learning(whole, run, lookahead)
         settled = learning.search(from_grammar(start_from, whole.alphabet) if start_from else {})
     figures = {"attempts": learning.portfolio.attempts, "steps": learning.evidence.steps}
