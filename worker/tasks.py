@@ -130,12 +130,11 @@ def _parse(attempt: Attempt) -> Outcome:
     words = load_words(context.database, job.sample_id or job.corpus_id or job.id)
     settings = ParseSettings(**{name: job.request[name] for name in ParseSettings.model_fields})
     batch = Batch.of(parser, words, settings, context.settings)
-    treebank, results, accepted = NewTreebank(), [], 0
-    for first, verdicts, trees in batch.parts(run.threads, run.should_stop):
-        results += chunks.of_items(verdicts, first)
-        treebank.extend([] if trees is None else [trees])
-        accepted += sum(verdict["accepted"] for verdict in verdicts)
-        done = first + len(verdicts)
+    treebank, results, accepted, done = NewTreebank(), [], 0, 0
+    for verdicts in batch.verdicts(run.threads, run.should_stop):
+        results += chunks.of_items(verdicts.rows(), done)
+        treebank.extend([] if verdicts.trees is None else [verdicts.trees])
+        accepted, done = accepted + int(verdicts.accepted.sum()), done + len(verdicts.accepted)
         run.report("parse", done / max(len(words), 1), words=done, accepted=accepted)
 
     def save(session: Session, job: JobRow) -> None:

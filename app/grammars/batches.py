@@ -1,33 +1,22 @@
 """Parsing many words on several cores, for a request or for a job."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from app.grammars.schemas import ParseSettings
 from app.grammars.verdicts import Verdicts
 from app.limits import Limits
-from app.storage.models import Document
 from engine.errors import LimitError
+from engine.learners.run import Run
 from engine.parsing.parser import Parser
 from engine.spans import cuts
-from engine.treebank import Treebank
 from engine.words import Words, offsets_of
 
 _SECONDS_A_PART = 0.1
 _PARTS_A_THREAD = 16
 _TOKENS_A_PART = 500_000
-
-
-class Part(NamedTuple):
-    """What was found for the words from `first` on. `trees` is there if they were asked for."""
-
-    first: int
-    verdicts: list[Document]
-    trees: Treebank | None
 
 
 @dataclass(frozen=True)
@@ -56,28 +45,15 @@ class Batch:
             parser, words, settings, errors, parser.cost(fitting, settings.is_weighted or settings.explain)
         )
 
-    def parts(self, threads: int, should_stop: Callable[[], bool]) -> Iterator[Part]:
-        """The `verdicts`, with an object for each word."""
-        first = 0
-        for found in self.verdicts(threads, should_stop):
-            yield Part(first, found.rows(), found.trees)
-            first += len(found.accepted)
-
     def verdicts(self, threads: int, should_stop: Callable[[], bool]) -> Iterator[Verdicts]:
         """Those of one run of words after another."""
         count = min(self.seconds // _SECONDS_A_PART, _PARTS_A_THREAD * threads)
         count = max(count, len(self.words.tokens) // _TOKENS_A_PART)
-        if count < 2:
-            yield self._parse(0, len(self.words), should_stop)
-            return
-        load = offsets_of((self.words.lengths + 1) ** 2)
-        pool = ThreadPoolExecutor(threads)
-        try:
-            yield from pool.map(
-                lambda cut: self._parse(cut[0], cut[1], should_stop), cuts(load, int(load[-1] // count) + 1)
-            )
-        finally:
-            pool.shutdown(cancel_futures=True)
+        parts = [(0, len(self.words))]
+        if count >= 2:
+            load = offsets_of((self.words.lengths + 1) ** 2)
+            parts = cuts(load, int(load[-1] // count) + 1)
+        return Run(threads=threads).map(lambda part: self._parse(*part, should_stop), parts)
 
     def _parse(self, first: int, last: int, should_stop: Callable[[], bool]) -> Verdicts:
         if should_stop():
