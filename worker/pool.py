@@ -96,7 +96,13 @@ def _noticing_deaths(database: Database, settings: Settings, name: str) -> type:
                 holder = _holder(name, self.worker_pid, self.id)
                 _if_possible(
                     lambda: lifecycle.lose(
-                        database, settings, job_id, number, holder, f"its process ended with {how}"
+                        database,
+                        settings,
+                        job_id,
+                        number,
+                        holder,
+                        f"its process ended with {how}",
+                        alone=True,
                     )
                 )
             return super().on_failure(exc_info, *args, **kwargs)

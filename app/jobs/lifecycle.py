@@ -19,6 +19,9 @@ from app.settings import Settings
 from app.storage.database import Database, Now
 from app.storage.models import ACTIVE, Document, JobRow, PointRow, TaskRow
 
+# A task is seldom the reason that a whole worker dies, so that counts for less than the death of its process.
+_BLAME_IF_ALONE = 4
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -110,17 +113,19 @@ def hand_back(database: Database, held: Claim) -> None:
             _requeue(session, job, task)
 
 
-def lose(database: Database, settings: Settings, job_id: str, number: int, holder: str, cause: str) -> None:
-    """The holder has vanished. Try again, unless that has happened too often."""
+def lose(
+    database: Database, settings: Settings, job_id: str, number: int, holder: str, cause: str, *, alone: bool
+) -> None:
+    """The holder has vanished, `alone` or with its whole worker. Try again, unless that is too often."""
     with _holding(database, job_id, number, holder) as (session, job, task):
         if job is None or task is None:
             return
-        task.losses += 1
-        log.warning("a task lost its worker", job_id=job_id, task=number, cause=cause, losses=task.losses)
-        if task.losses < settings.max_attempts:
+        task.losses += _BLAME_IF_ALONE if alone else 1
+        log.warning("a task lost its worker", job_id=job_id, task=number, cause=cause)
+        if task.losses < _BLAME_IF_ALONE * settings.max_attempts:
             _requeue(session, job, task)
         else:
-            detail = f"the job lost its worker {task.losses} times; the last time, {cause}"
+            detail = f"the job lost its worker too often; the last time, {cause}"
             _end(task, failure("worker_lost", detail))
             _conclude(session, job)
 

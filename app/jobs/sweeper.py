@@ -42,7 +42,7 @@ def reclaim_expired(context: Context) -> None:
         tasks = session.execute(select(TaskRow.job_id, TaskRow.number, TaskRow.holder).where(*expired)).all()
     for job_id, number, holder in tasks:
         cause = "its worker stopped reporting"
-        lifecycle.lose(context.database, context.settings, job_id, number, holder or "", cause)
+        lifecycle.lose(context.database, context.settings, job_id, number, holder or "", cause, alone=False)
 
 
 def forget_workers(settings: Settings, before: float) -> None:

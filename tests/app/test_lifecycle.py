@@ -78,7 +78,11 @@ def test_lost_workers_count_against_a_job_and_departing_ones_do_not(context):
     id = new_job(context)
     for _ in range(5):
         lifecycle.hand_back(context.database, claim(context, id, "leaving"))
-    for _ in range(3):
+    for _ in range(2):
+        assert claim(context, id, "child")
+        lifecycle.lose(context.database, context.settings, id, 0, "child", "killed", alone=True)
+    # Of the three attempts, one is left, and a whole worker's death takes a quarter of it.
+    for _ in range(4):
         assert claim(context, id, "dying", lease_s=-1)
         sweeper.reclaim_expired(context)
     job = fetch(context.database, JobRow, id)
