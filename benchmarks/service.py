@@ -93,7 +93,7 @@ def batch(service: Service, _: Path) -> Iterator[Row]:
         engine = _wall(lambda: bracket_lines(parser.parse(pack_strings(words, "whitespace")).trees), 2)
         http = _wall(lambda: service.http.post(path, content=body).raise_for_status(), 2)
         figures = f"{1000 * http:,.0f} ms; engine {1000 * engine:,.0f} ms ({http / engine - 1:+.0%})"
-        yield f"10,000 words with trees, {name} grammar, one core", figures, "+30%"
+        yield f"10,000 words with trees, {name} grammar, one core", figures, "+30% from 1 s"
 
 
 def cores(service: Service, _: Path) -> Iterator[Row]:
