@@ -1,6 +1,7 @@
 """The shared service, and the rule that a full run skips nothing."""
 
 import os
+import signal
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -15,6 +16,8 @@ use_keyed_cache()
 
 
 def pytest_sessionstart():
+    # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     compile_all(lambda: print("Compiling the kernels."))
 
 
